@@ -7,16 +7,23 @@ import click
 
 # name: summary. The module `bot.cli.<name>` defines `command`.
 COMMANDS = {
+    "action": "Comment on and label one issue from a GitHub Actions workflow.",
     "analyze": "Diagnose a crash report.",
     "backfill": "Remember a repository's existing issues, or try the bot on an export.",
+    "backup": "Write the database and the App's keys to one file.",
     "check-config": "Check a repository's settings file.",
     "demo": "Run the bot against a stand-in for GitHub.",
+    "doctor": "Check the installation, and say how to mend what is wrong.",
     "duplicates": "List the earlier reports that each one resembles.",
     "evaluate": "Score the classifier on labelled issues.",
     "families": "Show the crash families and their remedies.",
+    "jobs": "List the jobs that keep failing, and retry them.",
+    "queue": "Show the triage queue.",
     "repro": "Reproduce a crash on this machine and test its remedies.",
+    "restore": "Fill an empty installation from a backup.",
     "serve": "Take GitHub's webhooks and run the jobs.",
     "train": "Rebuild the classifier from the corpus.",
+    "worker": "Run jobs beside a `crashbot serve` on PostgreSQL.",
 }
 
 

@@ -40,6 +40,10 @@ class OperatorSettings(StorageSettings):
     github_api_url: str = "https://api.github.com"
     write_interval: float = Field(default=1.0, ge=0, allow_inf_nan=False)
     runners_file: Path | None = None
+    # For signing in to the queue. Without them its pages say what to set, and show nothing else.
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+    public_url: str | None = None
 
     @field_validator("webhook_secret")
     @classmethod

@@ -95,6 +95,15 @@ issues = sa.Table(
     # The innermost frame in the project's own code, and the owners of the family and of that file.
     sa.Column("own_frame", sa.JSON),
     sa.Column("owners", sa.JSON),
+    # As GitHub has them: the assignees' logins, and the last comment by a maintainer and by the reporter.
+    sa.Column("assignees", sa.JSON),
+    sa.Column("answered_at", sa.Double),
+    sa.Column("reporter_replied_at", sa.Double),
+    # Set from the queue. They are kept by issue, so that they outlast merges and splits.
+    sa.Column("asked_at", sa.Double),
+    sa.Column("done_at", sa.Double),
+    sa.Column("snoozed_at", sa.Double),
+    sa.Column("snoozed_until", sa.Double),
     *(
         sa.Index(f"issues_by_{name}", "repository_id", name)
         for name in ("signature_key", "home", "group_id", "duplicate_of")

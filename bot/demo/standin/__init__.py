@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from flask import Flask
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from bot.demo.standin import api, git, graphql, pages
+from bot.demo.standin import api, deliveries, git, graphql, manifest, pages, sign_in
 from bot.demo.standin.actions import Actions
 from bot.demo.standin.faults import Faults
 from bot.demo.standin.hub import Hub
@@ -35,9 +35,8 @@ class StandIn:
         self.faults = Faults(self.app)
         self.actions = Actions(self.app, self.hub)
         self.app.register_blueprint(api.blueprint, url_prefix=API_PATH)
-        self.app.register_blueprint(git.blueprint)
-        self.app.register_blueprint(graphql.blueprint)
-        self.app.register_blueprint(pages.blueprint)
+        for part in (deliveries, git, graphql, manifest, pages, sign_in):
+            self.app.register_blueprint(part.blueprint)
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()

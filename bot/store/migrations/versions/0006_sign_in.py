@@ -1,0 +1,8 @@
+"""Signed-in people's sessions."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Leases, write budgets and failed jobs."""
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    pass
