@@ -4,7 +4,7 @@ Only GraphQL says what closed an issue and which one it duplicates. Its quota is
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.github.errors import NotFound, Refused, Unavailable
-from bot.github.models import Comment, Issue
+from bot.github.models import MEMBERS, Comment, Issue
 from bot.github.repository import Repository, storable
 
 
@@ -35,6 +35,8 @@ class PastIssue:
     # People's only.
     comments: list[Comment]
     ending: Ending
+    # The last of people's comments, without their text.
+    latest: list[Comment] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -124,13 +126,25 @@ class History:
             author=(node["author"] or {}).get("login"),
             created_at=_seconds(node["createdAt"]),
             open=not node["closed"],
+            assignees=tuple(user["login"] for user in node["assignees"]["nodes"] if user),
         )
         comments = [
             Comment(at, storable(comment["body"]))
             for at, comment in enumerate(node["comments"]["nodes"])
             if comment and (comment["author"] or {}).get("__typename") != "Bot"
         ]
-        return PastIssue(issue, comments, self._ending(node))
+        latest = [
+            Comment(
+                id=0,
+                body="",
+                author=comment["author"]["login"],
+                created_at=_seconds(comment["createdAt"]),
+                by_member=comment["authorAssociation"] in MEMBERS,
+            )
+            for comment in node["latest"]["nodes"]
+            if comment and comment["author"] and comment["author"]["__typename"] != "Bot"
+        ]
+        return PastIssue(issue, comments, self._ending(node), latest)
 
     def _ending(self, node: dict[str, Any]) -> Ending:
         closer = original = None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
+
 
 class Role(IntEnum):
     """What a person may do in a repository. Each role includes those before it."""
@@ -23,6 +25,16 @@ class Issue:
     open: bool = True
     locked: bool = False
     is_pull_request: bool = False
+    assignees: tuple[str, ...] = ()
+    # GitHub's own, which is not its number.
+    id: int = 0
+
+
+@dataclass(frozen=True)
+class ChangedIssue:
+    number: int
+    created_at: float
+    updated_at: float
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,10 @@ class Comment:
     body: str
     by_bot: bool = False
     by_us: bool = False
+    author: str | None = None
+    created_at: float = 0
+    # As GitHub shows it. That is no permission, and it misses the private members of an organisation.
+    by_member: bool = False
 
 
 @dataclass(frozen=True)

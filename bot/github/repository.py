@@ -1,14 +1,17 @@
 """The operations that the bot performs on one repository."""
 
 import base64
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
 from bot.github.app import Installation
 from bot.github.errors import Gone, NotFound, OutOfReach, Refused
-from bot.github.models import Comment, Commit, Issue, LabelEvent, Role
+from bot.github.models import MEMBERS, ChangedIssue, Comment, Commit, Issue, LabelEvent, Role
+
+PAGE_SIZE = 100
 
 
 class UnreadableFile(Exception):
@@ -45,12 +48,50 @@ class Repository:
             title=storable(data["title"]),
             body=storable(data.get("body")),
             author=(data["user"] or {}).get("login"),
-            created_at=datetime.fromisoformat(data["created_at"]).timestamp(),
+            created_at=_seconds(data["created_at"]),
             labels=tuple(label if isinstance(label, str) else label["name"] for label in data["labels"]),
             open=data["state"] == "open",
             locked=data["locked"],
             is_pull_request=bool(data.get("pull_request")),
+            assignees=_assignees(data),
+            id=data["id"],
         )
+
+    def changed_issues(self, since: float) -> Iterator[ChangedIssue]:
+        """Open or closed, the longest unchanged first. Each page is read when it is needed."""
+        start = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        seen: set[tuple[int, str]] = set()
+        page = 1
+        while True:
+            query = f"state=all&sort=updated&direction=asc&since={start}&per_page={PAGE_SIZE}&page={page}"
+            found = self.github.get(f"{self.path}/issues?{query}")
+            for data in found:
+                if not data.get("pull_request") and (data["number"], data["updated_at"]) not in seen:
+                    seen.add((data["number"], data["updated_at"]))
+                    yield ChangedIssue(
+                        data["number"], _seconds(data["created_at"]), _seconds(data["updated_at"])
+                    )
+            if len(found) < PAGE_SIZE:
+                return
+            # By time where possible: an issue that changes meanwhile shifts the numbered pages.
+            last = found[-1]["updated_at"]
+            start, page = last, page + 1 if last == start else 1
+
+    def assign(self, number: int, logins: Sequence[str]) -> tuple[str, ...]:
+        """The assignees afterwards. GitHub silently ignores whoever cannot be assigned."""
+        path = f"{self.path}/issues/{number}/assignees"
+        return _assignees(self.github.write("POST", path, {"assignees": list(logins)}))
+
+    def unassign(self, number: int, logins: Sequence[str]) -> tuple[str, ...]:
+        path = f"{self.path}/issues/{number}/assignees"
+        return _assignees(self.github.write("DELETE", path, {"assignees": list(logins)}))
+
+    def close_as_duplicate(self, number: int, original_id: int) -> None:
+        change = {"state": "closed", "state_reason": "duplicate", "duplicate_issue_id": original_id}
+        self.github.write("PATCH", f"{self.path}/issues/{number}", change)
+
+    def reopen(self, number: int) -> None:
+        self.github.write("PATCH", f"{self.path}/issues/{number}", {"state": "open"})
 
     def comments(self, number: int) -> list[Comment]:
         return self._comments(f"{self.path}/issues/{number}/comments")
@@ -60,6 +101,10 @@ class Repository:
 
     def edit_comment(self, comment_id: int, body: str) -> None:
         self.github.write("PATCH", f"{self.path}/issues/comments/{comment_id}", {"body": body})
+
+    def delete_comment(self, comment_id: int) -> None:
+        with suppress(NotFound):
+            self.github.write("DELETE", f"{self.path}/issues/comments/{comment_id}")
 
     def label_history(self, number: int) -> list[LabelEvent]:
         """Oldest first."""
@@ -71,7 +116,7 @@ class Repository:
                 by_us=self._by_us(event, "actor"),
                 person=None if _is_bot(event["actor"]) else (event["actor"] or {}).get("login"),
                 id=event["id"],
-                at=datetime.fromisoformat(event["created_at"]).timestamp(),
+                at=_seconds(event["created_at"]),
             )
             for event in events
             if event["event"] in ("labeled", "unlabeled")
@@ -141,7 +186,15 @@ class Repository:
 
     def _comments(self, path: str) -> list[Comment]:
         return [
-            Comment(data["id"], storable(data.get("body")), _is_bot(data["user"]), self._by_us(data, "user"))
+            Comment(
+                id=data["id"],
+                body=storable(data.get("body")),
+                by_bot=_is_bot(data["user"]),
+                by_us=self._by_us(data, "user"),
+                author=(data["user"] or {}).get("login"),
+                created_at=_seconds(data["created_at"]),
+                by_member=data.get("author_association") in MEMBERS,
+            )
             for data in self.github.get_all(path)
         ]
 
@@ -152,6 +205,14 @@ class Repository:
         app = self.github.app
         via = data.get("performed_via_github_app") or {}
         return bool(via.get("id") == app.id or data[role]["login"] == app.login)
+
+
+def _assignees(issue: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(user["login"] for user in issue.get("assignees") or () if user)
+
+
+def _seconds(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()
 
 
 def _is_bot(user: dict[str, Any] | None) -> bool:

@@ -7,13 +7,14 @@ from typing import Any
 
 from flask import Blueprint, Response, g, request
 
-from bot.demo.standin import history
+from bot.demo.standin import history, issues
 from bot.demo.standin.auth import require_active, require_app, require_installation
 from bot.demo.standin.git import find_commit
 from bot.demo.standin.hub import MAINTAINER, current_hub
+from bot.demo.standin.issues import find_comment, find_issue
 from bot.demo.standin.payloads import API_PATH, Json, timestamp
 from bot.demo.standin.replies import fail, paged
-from bot.demo.standin.state import APP_ID, BOT, Comment, Commit, Issue
+from bot.demo.standin.state import APP_ID, BOT, Comment, Commit
 
 TOKEN_SECONDS = 3600
 MAX_BODY = 65_536
@@ -22,6 +23,7 @@ MAX_LABEL = 50
 blueprint = Blueprint("api", __name__)
 repository_routes = Blueprint("repository", __name__)
 repository_routes.register_blueprint(history.repository_routes)
+repository_routes.register_blueprint(issues.repository_routes)
 blueprint.register_blueprint(history.blueprint)
 blueprint.register_blueprint(repository_routes, url_prefix="/repos/<owner>/<repo>")
 blueprint.register_blueprint(repository_routes, url_prefix="/repositories/<int:repository_id>", name="by_id")
@@ -85,7 +87,7 @@ def get_commit(ref: str) -> Json:
 def get_pull_request(pull_number: int) -> Json:
     head = find_commit(g.repository, f"refs/pull/{pull_number}/head") or fail(404)
     return current_hub().json.pull_request(
-        _issue(pull_number), head, find_commit(g.repository, "HEAD") or head
+        find_issue(pull_number), head, find_commit(g.repository, "HEAD") or head
     )
 
 
@@ -109,18 +111,18 @@ def create_commit_comment(commit_sha: str) -> tuple[Json, int]:
 
 @repository_routes.get("/issues/<int:issue_number>")
 def get_issue(issue_number: int) -> Json:
-    return current_hub().json.issue(_issue(issue_number))
+    return current_hub().json.issue(find_issue(issue_number))
 
 
 @repository_routes.get("/issues/<int:issue_number>/comments")
 def list_comments(issue_number: int) -> Response:
-    issue = _issue(issue_number)
+    issue = find_issue(issue_number)
     return paged(issue.comments, partial(current_hub().json.comment, issue))
 
 
 @repository_routes.post("/issues/<int:issue_number>/comments")
 def create_comment(issue_number: int) -> tuple[Json, int]:
-    hub, issue = current_hub(), _issue(issue_number)
+    hub, issue = current_hub(), find_issue(issue_number)
     if issue.locked:
         fail(403, "Unable to create comment because issue is locked.")
     return hub.json.comment(issue, hub.comment(issue, _body(), BOT)), 201
@@ -128,14 +130,14 @@ def create_comment(issue_number: int) -> tuple[Json, int]:
 
 @repository_routes.patch("/issues/comments/<int:comment_id>")
 def update_comment(comment_id: int) -> Json:
-    hub, (issue, comment) = current_hub(), _comment(comment_id)
+    hub, (issue, comment) = current_hub(), find_comment(comment_id)
     hub.edit_comment(issue, comment, _body(), BOT)
     return hub.json.comment(issue, comment)
 
 
 @repository_routes.post("/issues/comments/<int:comment_id>/reactions")
 def create_reaction(comment_id: int) -> tuple[Json, int]:
-    reactions, reaction = _comment(comment_id)[1].reactions, (BOT, request.get_json()["content"])
+    reactions, reaction = find_comment(comment_id)[1].reactions, (BOT, request.get_json()["content"])
     if is_new := reaction not in reactions:
         reactions.append(reaction)
     return current_hub().json.reaction(*reaction), 201 if is_new else 200
@@ -143,13 +145,13 @@ def create_reaction(comment_id: int) -> tuple[Json, int]:
 
 @repository_routes.get("/issues/<int:issue_number>/events")
 def list_events(issue_number: int) -> Response:
-    issue = _issue(issue_number)
+    issue = find_issue(issue_number)
     return paged(issue.events, partial(current_hub().json.label_event, issue))
 
 
 @repository_routes.post("/issues/<int:issue_number>/labels")
 def add_labels(issue_number: int) -> list[Json]:
-    hub, issue = current_hub(), _issue(issue_number)
+    hub, issue = current_hub(), find_issue(issue_number)
     for name in [_text(name, MAX_LABEL) for name in request.get_json()["labels"]]:
         hub.set_label(issue, name, True, BOT)
     return hub.json.labels(issue)
@@ -157,28 +159,11 @@ def add_labels(issue_number: int) -> list[Json]:
 
 @repository_routes.delete("/issues/<int:issue_number>/labels/<path:name>")
 def remove_label(issue_number: int, name: str) -> list[Json]:
-    hub, issue = current_hub(), _issue(issue_number)
+    hub, issue = current_hub(), find_issue(issue_number)
     if name not in issue.labels:
         fail(404, "Label does not exist")
     hub.set_label(issue, name, False, BOT)
     return hub.json.labels(issue)
-
-
-def _issue(number: int) -> Issue:
-    issue: Issue = g.repository.issues.get(number) or fail(404)
-    if issue.deleted:
-        fail(410, "This issue was deleted")
-    if moved := issue.moved_to:
-        rest = request.url.partition(f"/issues/{number}")[2]
-        location = f"{current_hub().json.repository_url(moved.repository)}/issues/{moved.number}{rest}"
-        fail(301, "Moved Permanently", {"Location": location})
-    return issue
-
-
-def _comment(comment_id: int) -> tuple[Issue, Comment]:
-    issues: list[Issue] = [issue for issue in list(g.repository.issues.values()) if not issue.deleted]
-    found = ((issue, comment) for issue in issues for comment in issue.comments if comment.id == comment_id)
-    return next(found, None) or fail(404)
 
 
 def _commit(sha: str) -> Commit:

@@ -8,7 +8,7 @@ from flask import Blueprint, request
 
 from bot.demo.standin.auth import require_installation
 from bot.demo.standin.hub import current_hub
-from bot.demo.standin.payloads import Json, ids, timestamp
+from bot.demo.standin.payloads import Json, association, ids, timestamp
 from bot.demo.standin.state import GRAPHQL_QUOTA, Comment, Commit, Issue, Release, Repository
 
 Item = TypeVar("Item")
@@ -82,13 +82,23 @@ def _issue(issue: Issue) -> Json:
         "body": issue.body or "",
         "createdAt": timestamp(issue.created_at),
         "author": {"login": issue.author},
+        "assignees": {"nodes": [{"login": login} for login in issue.assignees]},
         "comments": {"nodes": [*map(_comment, issue.comments[:50])]},
+        "latest": {"nodes": [_remark(issue, comment) for comment in issue.comments[-20:]]},
         **_ending(issue),
     }
 
 
 def _comment(comment: Comment) -> Json:
     return {"body": comment.body, "author": {"__typename": current_hub().json.user(comment.author)["type"]}}
+
+
+def _remark(issue: Issue, comment: Comment) -> Json:
+    return {
+        "createdAt": timestamp(comment.created_at),
+        "authorAssociation": association(issue.repository, comment.author),
+        "author": {"__typename": current_hub().json.user(comment.author)["type"], "login": comment.author},
+    }
 
 
 def _ending(issue: Issue) -> Json:

@@ -45,11 +45,7 @@ class Hub:
     def create_repository(self, full_name: str) -> Repository:
         """A repository with the App installed. Each owner has one installation."""
         owner, name = full_name.split("/")
-        installation = next(
-            (i for i in self.installations.values() if i.account == owner), Installation(owner)
-        )
-        self.installations[installation.id] = installation
-        repository = Repository(installation, name)
+        repository = Repository(self._installation_of(owner), name)
         self.repositories[repository.id] = self.names[full_name] = repository
         return repository
 
@@ -81,6 +77,20 @@ class Hub:
         repository.name = name
         self.names[repository.full_name] = repository
         self._emit("repository", repository, MAINTAINER, action="renamed", changes=changes)
+
+    def transfer_repository(self, repository: Repository, owner: str) -> None:
+        """To an owner who has the App too."""
+        changes = {"owner": {"from": {"user": self.json.user(repository.installation.account)}}}
+        repository.installation = self._installation_of(owner)
+        self.names[repository.full_name] = repository
+        self._emit("repository", repository, MAINTAINER, action="transferred", changes=changes)
+
+    def rename_account(self, installation: Installation, login: str) -> None:
+        changes = {"login": {"from": installation.account}}
+        installation.account = login
+        self.names |= {repository.full_name: repository for repository in self._repositories_of(installation)}
+        fields = {"account": self.json.user(login), "target_type": "User", "changes": changes}
+        self._emit_installation("installation_target", installation, action="renamed", **fields)
 
     def delete_repository(self, repository: Repository) -> None:
         self._hide(repository)
@@ -123,9 +133,14 @@ class Hub:
         vars(issue).update(fields)
         self._emit_issue("edited", issue, issue.author, changes=changes)
 
-    def set_open(self, issue: Issue, is_open: bool) -> None:
+    def set_open(self, issue: Issue, is_open: bool, by: str = MAINTAINER) -> None:
         issue.open = is_open
-        self._emit_issue("reopened" if is_open else "closed", issue, MAINTAINER)
+        self._emit_issue("reopened" if is_open else "closed", issue, by)
+
+    def reopen_issue(self, issue: Issue, by: str = MAINTAINER) -> None:
+        if issue.closed_as == "duplicate":
+            issue.duplicate_of = None
+        self.set_open(issue, True, by)
 
     def close_issue(
         self,
@@ -133,10 +148,11 @@ class Hub:
         reason: str = "completed",
         closer: Issue | Commit | None = None,
         duplicate_of: Issue | None = None,
+        by: str = MAINTAINER,
     ) -> None:
         issue.closed_at, issue.closed_as = time.time(), reason
         issue.closer, issue.duplicate_of = closer, duplicate_of
-        self.set_open(issue, False)
+        self.set_open(issue, False, by)
 
     def merge_fix(self, issue: Issue) -> Issue:
         """Merge a pull request that closes the issue, and return it."""
@@ -170,6 +186,16 @@ class Hub:
         label = self.json.label(issue.repository, name)
         self._emit_issue("labeled" if present else "unlabeled", issue, by, label=label)
 
+    def assign(self, issue: Issue, login: str, by: str = MAINTAINER) -> None:
+        if login not in issue.assignees:
+            issue.assignees = [*issue.assignees, login]
+            self._emit_issue("assigned", issue, by, assignee=self.json.user(login))
+
+    def unassign(self, issue: Issue, login: str, by: str = MAINTAINER) -> None:
+        if login in issue.assignees:
+            issue.assignees = [other for other in issue.assignees if other != login]
+            self._emit_issue("unassigned", issue, by, assignee=self.json.user(login))
+
     def comment(self, issue: Issue, body: str, by: str = REPORTER) -> Comment:
         issue.comments.append(comment := Comment(by, body))
         self._emit_comment("created", issue, comment, by)
@@ -180,15 +206,19 @@ class Hub:
         comment.body = body
         self._emit_comment("edited", issue, comment, by, changes=changes)
 
-    def delete_comment(self, issue: Issue, comment: Comment) -> None:
+    def delete_comment(self, issue: Issue, comment: Comment, by: str = MAINTAINER) -> None:
         issue.comments.remove(comment)
-        self._emit_comment("deleted", issue, comment, MAINTAINER)
+        self._emit_comment("deleted", issue, comment, by)
 
     def _add(self, issue: Issue) -> Issue:
         with self._numbering:
             issue.number = len(issue.repository.issues) + 1
             issue.repository.issues[issue.number] = issue
         return issue
+
+    def _installation_of(self, owner: str) -> Installation:
+        found = next((i for i in self.installations.values() if i.account == owner), Installation(owner))
+        return self.installations.setdefault(found.id, found)
 
     def _repositories_of(self, installation: Installation) -> list[Repository]:
         return [other for other in self.repositories.values() if other.installation is installation]
@@ -207,10 +237,12 @@ class Hub:
         self.webhooks.emit(event, fields | common)
 
     def _emit_comment(self, action: str, issue: Issue, comment: Comment, sender: str, **fields: Any) -> None:
+        issue.updated_at = time.time()
         fields |= {"issue": self.json.issue(issue), "comment": self.json.comment(issue, comment)}
         self._emit("issue_comment", issue.repository, sender, action=action, **fields)
 
     def _emit_issue(self, action: str, issue: Issue, sender: str, **fields: Any) -> None:
+        issue.updated_at = time.time()
         self._emit("issues", issue.repository, sender, action=action, issue=self.json.issue(issue), **fields)
 
     def _emit(self, event: str, repository: Repository, sender: str, **fields: Any) -> None:

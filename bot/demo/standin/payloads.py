@@ -46,6 +46,10 @@ def ids(number: int) -> Json:
     return {"id": number, "node_id": f"N_{number}"}
 
 
+def association(repository: Repository, login: str) -> str:
+    return "COLLABORATOR" if login in repository.roles else "NONE"
+
+
 def _each(names: str, value: object) -> Json:
     return dict.fromkeys(names.split(), value)
 
@@ -153,16 +157,18 @@ class Payloads:
         url = f"{repository_url}/issues/{issue.number}"
         data = {
             **_resource(issue, url, self.issue_page(issue), "labels comments events"),
-            **self._post(url, issue.author, issue.body),
+            **self._post(url, issue.repository, issue.author, issue.body),
             **_each("assignee milestone active_lock_reason", None),
             "repository_url": repository_url,
             "number": issue.number,
             "title": issue.title,
             "state": "open" if issue.open else "closed",
+            "state_reason": None if issue.open else issue.closed_as,
+            "updated_at": timestamp(issue.updated_at),
             "closed_at": None if issue.open else timestamp(issue.closed_at),
             "locked": issue.locked,
             "labels": self.labels(issue),
-            "assignees": [],
+            "assignees": [*map(self.user, issue.assignees)],
             "comments": len(issue.comments),
         }
         if issue.is_pull_request:
@@ -174,7 +180,7 @@ class Payloads:
         url = f"{issues_url}/comments/{comment.id}"
         return {
             **_resource(comment, url, f"{self.issue_page(issue)}#issuecomment-{comment.id}"),
-            **self._post(url, comment.author, comment.body),
+            **self._post(url, issue.repository, comment.author, comment.body),
             "issue_url": f"{issues_url}/{issue.number}",
             "performed_via_github_app": self.app() if comment.author == BOT else None,
         }
@@ -245,7 +251,7 @@ class Payloads:
         url = f"{self.repository_url(repository)}/comments/{comment.id}"
         return {
             **_resource(comment, url, url),
-            **self._post(url, comment.author, comment.body),
+            **self._post(url, repository, comment.author, comment.body),
             **_each("path position line", None),
             "commit_id": commit.sha,
         }
@@ -276,10 +282,10 @@ class Payloads:
         author = {"name": commit.author, "email": f"{commit.author}@example.com"}
         return {**_each("author committer", author), "message": f"Change {commit.path}", "url": url}
 
-    def _post(self, url: str, author: str, body: str | None) -> Json:
+    def _post(self, url: str, repository: Repository, author: str, body: str | None) -> Json:
         return {
             "user": self.user(author),
-            "author_association": "NONE",
+            "author_association": association(repository, author),
             "body": body,
             "reactions": {**_each(_REACTIONS, 0), "url": f"{url}/reactions"},
         }

@@ -80,6 +80,8 @@ class Issue(Record):
     labels: list[str] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
     events: list[LabelEvent] = field(default_factory=list)
+    assignees: list[str] = field(default_factory=list)
+    updated_at: float = field(default_factory=time.time)
 
     @property
     def bot_comments(self) -> list[Comment]:

@@ -61,6 +61,8 @@ def test_queries_and_replies(monkeypatch):
             reply["data"],
             variable_values=sent["variables"],
             operation_name=sent["operationName"],
+            # By its alias, if it has one.
+            field_resolver=lambda source, info, **_: source.get(info.path.key),
             type_resolver=type_of,
         )
         assert (result.errors, result.data) == (None, reply["data"])

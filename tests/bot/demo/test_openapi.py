@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -135,13 +136,16 @@ def traffic(tmp_path_factory):
 
         @github.app.after_request
         def record(response):
-            route = request.method.lower(), template(request.url_rule.rule)
-            sent = request.get_json(silent=True)
-            if not request.path.startswith("/artifact-storage/"):
-                exchanges.append((route, sent, response.status_code, response.json))
+            if request.path.startswith(API_PATH):
+                route = request.method.lower(), template(request.url_rule.rule)
+                exchanges.append((route, request.get_json(silent=True), response.status_code, response.json))
             return response
 
         use_everything(github, tmp_path_factory.mktemp("git"))
+        for path in sorted(Path(__file__).with_name("traffic").glob("*.py")):
+            for name, use in vars(import_module(f"tests.bot.demo.traffic.{path.stem}")).items():
+                if name.startswith("use_"):
+                    use(github)
         return github, exchanges
 
 
@@ -181,5 +185,5 @@ def test_webhook_payloads(traffic):
         name = "-".join(filter(None, [delivery.event, delivery.payload.get("action")])).replace("_", "-")
         described = spec["webhooks"][name]["post"]["requestBody"]
         found.setdefault(name, []).extend(problems(Draft202012Validator, spec, described, delivery.payload))
-    assert len(found) == 20
+    assert len(found) >= 24
     assert {name: errors for name, errors in found.items() if errors} == {}
