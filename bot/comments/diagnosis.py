@@ -28,6 +28,7 @@ def render_diagnosis(
     about_repro: str = "",
     earlier: Sequence[Earlier] = (),
     chosen_by: str | None = None,
+    takes_commands: bool = True,
 ) -> str | None:
     """The comment's Markdown, or None when the bot has nothing that the reporter lacks.
 
@@ -71,7 +72,9 @@ def render_diagnosis(
     else:
         return None
     others = _other_crashes(diagnosis.crashes[1:], min_confidence, project.families)
-    footer = f"<sub>Wrong? Maintainers can write {' or '.join(corrections)}.</sub>" if corrections else ""
+    footer = ""
+    if corrections and takes_commands:
+        footer = f"<sub>Wrong? Maintainers can write {' or '.join(corrections)}.</sub>"
     return "\n\n".join(filter(None, [*claims, *parts, others, footer]))
 
 
