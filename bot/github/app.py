@@ -8,9 +8,11 @@ from contextlib import closing
 from datetime import datetime
 from functools import cached_property
 from typing import Any
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from github import Auth
 
+from bot.github.deliveries import Delivery, DeliveryPage
 from bot.github.errors import graphql_error
 from bot.github.transport import Reply, Transport, Unauthorized
 
@@ -33,11 +35,42 @@ class App:
     @cached_property
     def login(self) -> str:
         """The account that the App's comments and labels come from."""
-        return f"{self._request('GET', '/app')['slug']}[bot]"
+        return f"{self.describe()['slug']}[bot]"
 
     @property
     def graphql_url(self) -> str:
         return f"{self._api_url.removesuffix('/v3')}/graphql"
+
+    def describe(self) -> dict[str, Any]:
+        """The App as it is registered: `slug`, `html_url`, `permissions`, `events` and so on."""
+        return dict(self._request("GET", "/app"))
+
+    def installations(self) -> list[dict[str, Any]]:
+        """Each has `id`, `account`, `permissions`, `events`, `suspended_at` and so on."""
+        found: list[dict[str, Any]] = []
+        page: str | None = "/app/installations?per_page=100"
+        while page:
+            data, page = self._reply("GET", page)
+            found += data
+        return found
+
+    def hook_config(self) -> dict[str, Any]:
+        """`url`, `content_type`, `insecure_ssl`, and a masked `secret` if one is set."""
+        return dict(self._request("GET", "/app/hook/config"))
+
+    def deliveries(self, cursor: str | None = None) -> DeliveryPage:
+        query = urlencode({"per_page": 100} | ({"cursor": cursor} if cursor else {}))
+        data, older = self._reply("GET", f"/app/hook/deliveries?{query}")
+        cursors = parse_qs(urlsplit(older or "").query).get("cursor")
+        return DeliveryPage([Delivery.from_json(item) for item in data], cursors[0] if cursors else None)
+
+    def delivery_payload(self, delivery_id: int) -> dict[str, Any] | None:
+        """None if GitHub has not kept it."""
+        payload = self._request("GET", f"/app/hook/deliveries/{delivery_id}")["request"].get("payload")
+        return payload if isinstance(payload, dict) else None
+
+    def redeliver(self, delivery_id: int) -> None:
+        self._request("POST", f"/app/hook/deliveries/{delivery_id}/attempts")
 
     def installation_of(self, full_name: str) -> int:
         return int(self._request("GET", f"/repos/{full_name}/installation")["id"])
@@ -58,8 +91,11 @@ class App:
         self._tokens.pop(installation_id, None)
 
     def _request(self, method: str, path: str) -> Any:
+        return self._reply(method, path).data
+
+    def _reply(self, method: str, path: str) -> Reply:
         with closing(Transport(self._api_url, self._auth, self._timeout)) as transport:
-            return transport.request(method, path).data
+            return transport.request(method, path)
 
 
 class Installation:
@@ -85,6 +121,15 @@ class Installation:
             data, page = self._request("GET", page)
             items += data
         return items
+
+    def repository_ids(self) -> set[int]:
+        """The repositories that it is installed on. Being readable says nothing: all public ones are."""
+        found: set[int] = set()
+        page: str | None = "/installation/repositories?per_page=100"
+        while page:
+            data, page = self._request("GET", page)
+            found |= {repository["id"] for repository in data["repositories"]}
+        return found
 
     def query(self, document: str, operation: str, variables: dict[str, object]) -> Any:
         """A GraphQL query. It only reads, so it is not paced as a write."""
