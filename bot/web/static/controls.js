@@ -1,0 +1,82 @@
+// What the buttons, dialogs and filters do.
+import { complain, send } from "./page.js";
+import * as rows from "./rows.js";
+
+const NOTHING_CHOSEN = "Choose a group first: j and k move, and x selects.";
+// Fixed when a dialog opens, since the list may change behind it.
+let asked = [];
+
+function fieldsFor(groups, more) {
+  const fields = new FormData(document.forms.acts);
+  fields.delete("group");
+  for (const { id } of groups) fields.append("group", id);
+  for (const [name, value] of more) fields.append(name, value);
+  return fields;
+}
+
+function open(name) {
+  const dialog = document.getElementById(`${name}-dialog`);
+  const subject = dialog.querySelector("[data-subject]");
+  asked = rows.subjects();
+  if (subject && !asked.length) return complain(NOTHING_CHOSEN);
+  if (subject) subject.textContent = asked.length > 1 ? `${asked.length} groups` : asked[0].title;
+  dialog.showModal();
+  dialog.querySelector("form input")?.select();
+}
+
+function visit(address) {
+  const groups = rows.subjects().map(({ id }) => ["group", id]);
+  if (groups.length) location.assign(`${address}?${new URLSearchParams(groups)}`);
+  else complain(NOTHING_CHOSEN);
+}
+
+function complete(input) {
+  const typed = input.value.trim().toLowerCase();
+  const matching = [...input.list.options].filter((option) => option.value.includes(typed));
+  if (matching.length === 1) input.value = matching[0].value;
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("button");
+  const { opens, closes, visits, copies } = button?.dataset ?? {};
+  if (opens) open(opens);
+  if (closes !== undefined) button.closest("dialog").close();
+  if (visits) visit(visits);
+  if (copies) {
+    await navigator.clipboard.writeText(document.getElementById(copies).textContent);
+    button.textContent = "Copied";
+  }
+});
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  // A field named `action` hides the form's own property.
+  const address = submitter?.getAttribute("formaction") ?? document.forms.acts.getAttribute("action");
+  if (form.id === "acts") {
+    event.preventDefault();
+    if (submitter.name && !rows.subjects().length) return complain(NOTHING_CHOSEN);
+    send(address, fieldsFor(rows.subjects(), submitter.name ? [[submitter.name, submitter.value]] : []));
+  } else if (form.dataset.action) {
+    form.querySelectorAll("[data-completes]").forEach(complete);
+    // What was typed stays until the server has taken it.
+    if (await send(address, fieldsFor(asked, [["action", form.dataset.action], ...new FormData(form)]))) form.reset();
+  }
+});
+
+const filters = document.querySelector(".filters");
+filters?.addEventListener("change", ({ target }) => target.matches("select") && filters.requestSubmit());
+filters?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (!value || (name === "sort" && value === "priority")) formData.delete(name);
+});
+
+// Going back to the queue finds the same view and row.
+const home = document.querySelector(".top nav a").pathname;
+const left = JSON.parse(sessionStorage.getItem(home));
+if (filters) {
+  if (left?.address === document.forms.acts.elements.back.value) rows.restore(left.position);
+  addEventListener("pagehide", () => {
+    sessionStorage.setItem(home, JSON.stringify({ address: document.forms.acts.elements.back.value, position: rows.position() }));
+  });
+} else if (left) {
+  document.querySelector("[data-returns]")?.setAttribute("href", left.address);
+}
