@@ -1,7 +1,15 @@
 """A unit of work. It is stored, so it holds ids and never users' text."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
+
+# Someone is waiting for these. They go first, and have slots and writes that no other job may use.
+# `forget_comment` must not overtake the command that it erases.
+URGENT = frozenset({"obey_comment", "forget_comment", "follow_run"})
+# These go on to write, so they are not started, and read nothing, while their repository may not.
+WRITING = frozenset({"triage_issue", "label_changed"})
+# These act on how things stand when they start, so of several equal ones that wait only the last runs.
+REPEATABLE = frozenset({"triage_issue", "label_changed", "check_settings", "owners_changed", "refit_model"})
 
 
 @dataclass(frozen=True)
@@ -13,6 +21,16 @@ class Job:
     # A repository's jobs with the same subject run one at a time.
     subject: str
     arguments: dict[str, Any] = field(default_factory=dict)
+    # The delivery that led to it, for the log. A job that is made from another inherits it.
+    delivery: str | None = field(default=None, compare=False)
+
+    @property
+    def urgent(self) -> bool:
+        return self.handler in URGENT
+
+    def to_json(self) -> dict[str, Any]:
+        """`Job(**...)` reads it back."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 class Later(Exception):

@@ -9,15 +9,25 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
+from bot.logs import configure_logging
+
 log = logging.getLogger(__name__)
 
-STOP_SECONDS = 9
+# With the time that a child may take to hand over the rest, this fits the ten seconds of `docker stop`.
+DRAIN_SECONDS = 5
+HAND_OVER_SECONDS = 4
 LONGEST_RESTART_DELAY = 30
+# A child ends with this when its settings cannot work, and has logged why.
+REFUSED = os.EX_CONFIG
 
 
 def log_to_stderr() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("bot").setLevel(logging.INFO)
+    configure_logging()
+
+
+def drain_seconds() -> float:
+    """Read without the settings' classes, which the supervisor and gunicorn's master are too small for."""
+    return float(os.environ.get("CRASHBOT_DRAIN_SECONDS") or DRAIN_SECONDS)
 
 
 def stop_event() -> threading.Event:
@@ -60,6 +70,10 @@ class Child:
             env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
         )
 
+    @property
+    def refused(self) -> bool:
+        return self.process.poll() == REFUSED
+
     def keep_running(self) -> None:
         if self.process.poll() is None:
             return
@@ -69,20 +83,24 @@ class Child:
             ran_well = now - self._started_at > LONGEST_RESTART_DELAY
             self._delay = 0.5 if ran_well else min(max(self._delay * 2, 0.5), LONGEST_RESTART_DELAY)
             self._restart_at = now + self._delay
-            log.error("%s ended with status %d; restarting it", self._module, self.process.returncode)
+            if self.process.returncode == -signal.SIGALRM:
+                log.warning("%s could not renew its lease in time; restarting it", self._module)
+            else:
+                log.error("%s ended with status %d; restarting it", self._module, self.process.returncode)
         elif now >= self._restart_at:
             self._restart_at = None
             self._start()
 
 
 def supervise(children: Sequence[Child], stop: threading.Event) -> None:
-    while not stop.is_set():
+    """Until `stop` is set, or every child has refused to run."""
+    while not stop.is_set() and not all(child.refused for child in children):
         for child in children:
             child.keep_running()
         time.sleep(0.1)
     for child in children:
         child.process.terminate()
-    deadline = time.monotonic() + STOP_SECONDS
+    deadline = time.monotonic() + drain_seconds() + HAND_OVER_SECONDS
     for child in children:
         try:
             child.process.wait(max(deadline - time.monotonic(), 0))

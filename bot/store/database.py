@@ -16,6 +16,16 @@ _WAIT_SECONDS = 4
 # Writers wait while the log is emptied, so each attempt gives up early.
 _SCRUB_WAIT_MS = 200
 _SCRUB_ATTEMPTS = 5
+# Without these, a connection to a server that has vanished waits for a quarter of an hour or more.
+POSTGRESQL_TIMEOUTS = {
+    "connect_timeout": _WAIT_SECONDS,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+}
+_SQLITE_NOW = "((julianday('now') - 2440587.5) * 86400)"
+_POSTGRESQL_NOW = "CAST(EXTRACT(EPOCH FROM statement_timestamp()) AS double precision)"
 
 
 class Database:
@@ -33,8 +43,10 @@ class Database:
             hide_parameters=True,
             pool_size=10,
             pool_pre_ping=not self.is_sqlite,
-            connect_args={"timeout" if self.is_sqlite else "connect_timeout": _WAIT_SECONDS},
+            connect_args={"timeout": _WAIT_SECONDS} if self.is_sqlite else POSTGRESQL_TIMEOUTS,
         )
+        # Seconds since the epoch by the database's clock, the only one that all machines agree on.
+        self.now = sa.literal_column(_SQLITE_NOW if self.is_sqlite else _POSTGRESQL_NOW, sa.Double)
         if self.is_sqlite:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
 
@@ -45,9 +57,7 @@ class Database:
         all other writers then wait for the disk.
         """
         with self.engine.connect() as connection:
-            if self.is_sqlite and connection.info.get("flush") != flush:
-                connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if flush else 'NORMAL'}")
-                connection.info["flush"] = flush
+            self._set_flush(connection, flush)
             result = connection.execute(statement, values)
             return result.all() if result.returns_rows else []
 
@@ -57,13 +67,17 @@ class Database:
     def insert_if_new(self, table: sa.Table, *, flush: bool = False, **values: Any) -> None:
         self.run(self._insert(table).values(values).on_conflict_do_nothing(), flush=flush)
 
-    def insert_all_new(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """In order, and in as few statements as the database allows."""
-        if rows:
-            # Only with RETURNING does SQLAlchemy put many rows in one statement on both databases.
-            insert = self._insert(table).on_conflict_do_nothing().returning(table.c[0])
-            with self.engine.connect() as connection:
-                connection.execute(insert, rows).close()
+    def insert_all_new(
+        self, table: sa.Table, rows: Sequence[Mapping[str, Any]], *, flush: bool = False
+    ) -> int:
+        """In order, and in as few statements as the database allows. Returns how many were new."""
+        if not rows:
+            return 0
+        # Only with RETURNING does SQLAlchemy put many rows in one statement on both databases.
+        insert = self._insert(table).on_conflict_do_nothing().returning(table.c[0])
+        with self.engine.connect() as connection:
+            self._set_flush(connection, flush)
+            return len(connection.execute(insert, rows).all())
 
     def upsert(self, table: sa.Table, **values: Any) -> None:
         """Insert the row, or set these columns of the row that has its key."""
@@ -91,8 +105,18 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
+    def _set_flush(self, connection: sa.Connection, flush: bool) -> None:
+        if self.is_sqlite and connection.info.get("flush") != flush:
+            connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if flush else 'NORMAL'}")
+            connection.info["flush"] = flush
+
     def _insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+
+def reason_of(error: BaseException) -> str:
+    """One line, without the statement."""
+    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

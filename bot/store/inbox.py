@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -11,7 +12,7 @@ from bot.jobs.job import Job
 from bot.store.database import Database
 from bot.store.tables import deliveries
 
-BATCH = 50
+BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,30 @@ def add_delivery(
     database: Database, guid: str, event: str, jobs: Sequence[Job], comment: DeliveredComment | None = None
 ) -> None:
     """Store a delivery. A repeat of one that is already stored changes nothing."""
-    database.insert_if_new(
-        deliveries,
-        flush=bool(jobs),
-        guid=guid,
-        event=event,
-        received_at=time.time(),
-        jobs=[asdict(job) for job in jobs],
-        dispatched=not jobs,
-        comment_id=comment.id if comment else None,
-        comment=asdict(comment) if comment else sa.null(),
-    )
+    add_deliveries(database, [delivery_row(guid, event, jobs, comment)])
+
+
+def delivery_row(
+    guid: str, event: str, jobs: Sequence[Job], comment: DeliveredComment | None
+) -> dict[str, Any]:
+    row = {
+        "guid": guid,
+        "event": event,
+        "received_at": time.time(),
+        "jobs": [job.to_json() for job in jobs],
+        "dispatched": not jobs,
+    }
+    return row | {"comment_id": comment.id, "comment": asdict(comment)} if comment else row
+
+
+def add_deliveries(database: Database, rows: Sequence[dict[str, Any]]) -> None:
+    # The rows of one statement have the same columns, and a comment of None would be stored as JSON's null.
+    for has_comment in (False, True):
+        alike = [row for row in rows if ("comment" in row) == has_comment]
+        if len(alike) == 1:
+            database.insert_if_new(deliveries, flush=bool(alike[0]["jobs"]), **alike[0])
+        else:
+            database.insert_all_new(deliveries, alike, flush=any(row["jobs"] for row in alike))
 
 
 def add_job(database: Database, job: Job) -> None:
