@@ -47,12 +47,15 @@ class Backend(ABC, Generic[Settings]):
     # The operator's table for a runner of this kind.
     settings_model: ClassVar[type[RunnerSettings]]
     poll_seconds: ClassVar[float] = 15
-    # How long after a `submit` with an unclear result the job may yet turn up in `find`.
-    settle_seconds: ClassVar[float] = 60
 
     def __init__(self, settings: Settings, data_dir: Path) -> None:
         self.settings = settings
         self.data_dir = data_dir
+
+    @property
+    def settle_seconds(self) -> float:
+        """How long after a `submit` with an unclear result the job may yet turn up in `find`."""
+        return 60
 
     @abstractmethod
     def submit(self, request: Request) -> State:

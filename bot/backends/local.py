@@ -22,7 +22,10 @@ _LAUNCH = 'echo $$ > pid && exec "$0" -P -m repro_runner job.json result.json'
 class LocalBackend(Backend[RunnerSettings]):
     settings_model = RunnerSettings
     poll_seconds = 1
-    settle_seconds = 0
+
+    @property
+    def settle_seconds(self) -> float:
+        return 0
 
     def submit(self, request: Request) -> State:
         if request.job.image:

@@ -3,14 +3,22 @@
 import base64
 import fcntl
 import os
+import re
 import subprocess
+from functools import partial
 from pathlib import Path
 
 from bot.backends.base import CannotSubmit, Request
+from bot.github.errors import Unavailable
 from bot.settings.operator import PREFIX
 from repro_runner import Job
 
 FETCH_SECONDS = 1800
+# Git's words for an outage of GitHub's or of the network. Its exit status is the same for every failure.
+_PASSING = re.compile(
+    r"(?:error:|HTTP) (?:408|429|5\d\d)|Could not resolve|Failed to connect|Connection (?:reset|refused)"
+    r"|timed out|Empty reply|early EOF|unexpected disconnect|hung up unexpectedly|RPC failed; curl"
+)
 
 
 def without_our_settings() -> dict[str, str]:
@@ -34,22 +42,26 @@ def mirrored(request: Request, folder: Path) -> Job:
     }
     with mirror.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        _git(mirror, "init", "--bare", "--template=")
+        # No git is at work here, so these are of one that was killed. They would stop every later one.
+        for stale in mirror.rglob("*.lock"):
+            stale.unlink()
+        git = partial(_git, mirror, lock.fileno())
+        git("init", "--bare", "--template=")
         options = ("--prune", "--no-tags", "--no-write-fetch-head", "--quiet")
-        _git(
-            mirror, "fetch", *options, "--", repository.clone_url, *(f"+{r}:{r}" for r in refs), **credentials
-        )
-        _git(mirror, "symbolic-ref", "HEAD", f"refs/heads/{repository.default_branch}")
+        git("fetch", *options, "--", repository.clone_url, *(f"+{r}:{r}" for r in refs), **credentials)
+        git("symbolic-ref", "HEAD", f"refs/heads/{repository.default_branch}")
     return job.model_copy(update={"repo": str(mirror)})
 
 
-def _git(mirror: Path, *arguments: str, **variables: str) -> None:
+def _git(mirror: Path, lock: int, *arguments: str, **variables: str) -> None:
+    """Git holds the lock too, since it may outlive a worker that is killed."""
     kept = {name: value for name, value in without_our_settings().items() if name != "GIT_DIR"}
     try:
         subprocess.run(
-            ["git", "-c", "credential.helper=", *arguments],
+            ["git", "-c", "credential.helper=", "-c", "gc.autoDetach=false", *arguments],
             cwd=mirror,
-            env={**kept, "GIT_TERMINAL_PROMPT": "0", **variables},
+            env={**kept, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **variables},
+            pass_fds=[lock],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=FETCH_SECONDS,
@@ -60,5 +72,8 @@ def _git(mirror: Path, *arguments: str, **variables: str) -> None:
     except subprocess.TimeoutExpired:
         raise CannotSubmit("Fetching the repository took too long.") from None
     except subprocess.CalledProcessError as error:
-        reason = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        said = error.stderr.decode(errors="replace").strip()
+        reason = said.rpartition("\n")[2]
+        if error.returncode < 0 or _PASSING.search(said):
+            raise Unavailable(f"git {arguments[0]}: {reason or 'killed'}") from None
         raise CannotSubmit(f"The repository could not be fetched: {reason}") from None

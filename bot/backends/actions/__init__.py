@@ -21,8 +21,8 @@ from repro_runner import Result
 from repro_runner.excerpts import excerpt, one_line
 
 MAX_INPUT_CHARACTERS = 65_535
-# How long GitHub's lists may take to show a new run, and a finished run's artifact.
-RUN_LAG_SECONDS, ARTIFACT_LAG_SECONDS = 600, 60
+# How long GitHub's lists may take to show a finished run's artifact.
+ARTIFACT_LAG_SECONDS = 60
 _CONCLUSIONS = {
     "startup_failure": "could not start: the workflow is not valid, or uses an action that is not allowed",
     "action_required": "needs an approval that it did not get",
@@ -38,12 +38,17 @@ class ActionsSettings(SchedulerSettings):
     # On the runner, or in the image.
     python: str = "python3"
     container_options: str = "--gpus all"
+    # How long GitHub's lists may take to show a new run.
+    lag_seconds: float = Field(default=600, gt=0)
 
 
 class ActionsBackend(Backend[ActionsSettings]):
     settings_model = ActionsSettings
     poll_seconds = 5
-    settle_seconds = RUN_LAG_SECONDS
+
+    @property
+    def settle_seconds(self) -> float:
+        return self.settings.lag_seconds
 
     def submit(self, request: Request) -> State:
         workflow, inputs = self.settings.workflow, self._inputs(request)
@@ -72,7 +77,7 @@ class ActionsBackend(Backend[ActionsSettings]):
             return Progress(state, lost("The Actions run was deleted, or the App may no longer see it."))
         except Refused as refusal:
             return Progress(state, lost(f"GitHub refused to show the run: {one_line(str(refusal))}"))
-        if time.time() - state["submitted"] < RUN_LAG_SECONDS:
+        if time.time() - state["submitted"] < self.settings.lag_seconds:
             return Progress(state, started=False)
         reason = "GitHub accepted the job, but lists no run for it. Has the workflow's `run-name` changed?"
         return Progress(state, lost(reason), started=False)

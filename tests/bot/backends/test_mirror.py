@@ -1,0 +1,45 @@
+"""A fetch that fails for a while must not end a run that a maintainer approved."""
+
+from pathlib import Path
+
+import pytest
+
+from bot.backends.base import CannotSubmit
+from bot.backends.mirror import mirrored
+from bot.demo.standin.faults import Fault
+from bot.demo.standin.git import find_commit, git
+from bot.github.errors import Unavailable
+from tests.bot.backends.scheduled import scheduling
+
+
+@pytest.fixture
+def fetch(github, repo, tmp_path):
+    with scheduling(github, repo, tmp_path, backend="local") as make:
+        yield lambda: Path(mirrored(make().request, tmp_path / "mirrors").repo)
+
+
+def head(mirror):
+    return git(mirror, "rev-parse", "HEAD").decode().strip()
+
+
+@pytest.mark.parametrize("status", [429, 502])
+@pytest.mark.parametrize("request_line", ["/info/refs$", "/git-upload-pack$"])
+def test_an_outage_is_passing(github, repo, fetch, request_line, status):
+    github.faults.add(Fault(request_line, status))
+    with pytest.raises(Unavailable):
+        fetch()
+    assert head(fetch()) == find_commit(repo, "main")
+
+
+def test_a_missing_repository_is_not(repo, fetch):
+    repo.git_folder = None
+    with pytest.raises(CannotSubmit, match="could not be fetched"):
+        fetch()
+
+
+def test_the_locks_of_a_killed_git_stop_no_later_one(repo, fetch):
+    mirror = fetch()
+    for name in ("config", "HEAD", "refs/heads/main"):
+        (mirror / f"{name}.lock").touch()
+    git(repo.git_folder, "commit", "--allow-empty", "--message", "Later")
+    assert head(fetch()) == find_commit(repo, "main")
