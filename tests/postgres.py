@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -22,8 +23,13 @@ def programs():
 
 
 class Cluster:
-    def __init__(self, folder):
-        self._folder = folder
+    def __init__(self, folder, options, durable):
+        self._folder, self._options, self._durable = folder, options, durable
+
+    def start(self):
+        serve = [programs() / "postgres", "-D", "data", "-k", self._folder, "-h", ""]
+        serve += ["-c", f"fsync={self._durable}"]
+        self.server = subprocess.Popen(serve, stderr=subprocess.DEVNULL, **self._options)
         with closing(Database(self.url("template1"))) as template:
             deadline = time.monotonic() + 60
             while True:
@@ -34,6 +40,11 @@ class Cluster:
                     if time.monotonic() > deadline:
                         raise
                     time.sleep(0.05)
+
+    def stop(self):
+        """At once and with no checkpoint, as in a crash, with clients connected or not."""
+        self.server.send_signal(signal.SIGQUIT)
+        self.server.wait()
 
     def url(self, name):
         return f"postgresql+psycopg://postgres@/{name}?host={self._folder}"
@@ -47,7 +58,8 @@ class Cluster:
 
 
 @contextmanager
-def running_cluster():
+def running_cluster(durable=False):
+    """Only a durable one waits for the disk."""
     # Not pytest's folder: a socket's path must be short, and the server refuses to run as root.
     with tempfile.TemporaryDirectory(prefix="pg") as folder:
         account = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
@@ -56,9 +68,9 @@ def running_cluster():
         options = {"cwd": folder, "stdout": subprocess.DEVNULL, **account}
         create = ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run([programs() / "initdb", *create], check=True, **options)
-        serve = [programs() / "postgres", "-D", "data", "-k", folder, "-h", "", "-F"]
-        with subprocess.Popen(serve, stderr=subprocess.DEVNULL, **options) as server:
-            try:
-                yield Cluster(folder)
-            finally:
-                server.send_signal(3)  # SIGQUIT: it stops at once, with clients connected or not
+        cluster = Cluster(folder, options, durable)
+        try:
+            cluster.start()
+            yield cluster
+        finally:
+            cluster.stop()

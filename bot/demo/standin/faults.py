@@ -24,16 +24,20 @@ class Fault:
     headers: dict[str, str] = field(default_factory=dict)
     # Do what was asked first, so that only the reply fails.
     after: bool = False
-    # Give no reply until `release` is set.
+    # Give no reply until `release` is set, or `hang_seconds` have passed.
     hang: bool = False
     times: int = 1
+    hang_seconds: float | None = None
+    # The caller's port for each request that it struck, by which the calling process can be found.
+    ports: list[int] = field(default_factory=list)
     hit: threading.Event = field(default_factory=threading.Event)
     release: threading.Event = field(default_factory=threading.Event)
 
     def strike(self) -> Response | None:
+        self.ports.append(request.environ.get("REMOTE_PORT", 0))
         self.hit.set()
         if self.hang:
-            self.release.wait()
+            self.release.wait(self.hang_seconds)
         return error(self.status, self.message, self.headers) if self.status else None
 
 
