@@ -1,0 +1,53 @@
+"""What the periodic chores remember."""
+
+import sqlalchemy as sa
+
+from bot.store.database import Database
+from bot.store.tables import metadata
+
+# Whose turn each chore is, and when it is next due.
+chores = sa.Table(
+    "chores",
+    metadata,
+    sa.Column("name", sa.String(40), primary_key=True),
+    sa.Column("holder", sa.String(32)),
+    sa.Column("held_until", sa.Double, nullable=False),
+    sa.Column("due_at", sa.Double, nullable=False),
+)
+
+marks = sa.Table(
+    "marks",
+    metadata,
+    sa.Column("name", sa.String(80), primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+)
+
+CAUGHT_UP = "caught up"
+
+
+class Mark:
+    """A time up to which something is done. It never moves back, whoever writes last."""
+
+    def __init__(self, database: Database, name: str) -> None:
+        self._database = database
+        self._name = name
+
+    def read(self) -> float | None:
+        row = self._database.first(sa.select(marks.c.at).where(marks.c.name == self._name))
+        return float(row.at) if row else None
+
+    def start(self, at: float) -> float:
+        """Set it unless it is set, and return where it stands."""
+        self._database.insert_if_new(marks, name=self._name, at=at)
+        return self.read() or at
+
+    def advance(self, at: float) -> None:
+        if self.start(at) < at:
+            self._database.run(
+                marks.update().where(marks.c.name == self._name, marks.c.at < at).values(at=at)
+            )
+
+
+def caught_up_at(database: Database) -> float | None:
+    """When the last catch-up began that left nothing out."""
+    return Mark(database, CAUGHT_UP).read()

@@ -1,0 +1,76 @@
+"""After an outage longer than GitHub's record of deliveries, ask the repositories what happened."""
+
+import logging
+from contextlib import closing
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.github.app import App, Installation
+from bot.github.errors import NotFound, Refused
+from bot.jobs.job import Job
+from bot.store.database import Database
+from bot.store.inbox import add_delivery
+from bot.store.tables import repositories
+from bot.upkeep.turn import Turn
+
+log = logging.getLogger(__name__)
+
+
+def reading_of_issues(installation_id: int, repository_id: int, since: float) -> Job:
+    return Job("catch_up_issues", installation_id, repository_id, "catch-up", {"since": since})
+
+
+def installed_on(app: App, turn: Turn, installation_id: int) -> set[int]:
+    """The ids of its repositories: none if it is gone. One that is suspended raises Refused."""
+    with closing(Installation(app, installation_id, lambda: None)) as installation:
+        try:
+            return turn.ask(installation.repository_ids)
+        except NotFound:
+            return set()
+
+
+def search_repositories(database: Database, app: App, turn: Turn, since: float) -> None:
+    """Ask for the jobs that the lost deliveries would have brought. Repeating it adds none."""
+    log.warning("GitHub's record of deliveries may not cover the outage, so each repository is read")
+    # Installation 0 holds the exports that `crashbot backfill` loads.
+    query = sa.select(repositories.c.id, repositories.c.installation_id).where(
+        repositories.c.installation_id > 0
+    )
+    known = {row.id: row.installation_id for row in database.run(query)}
+    jobs, found = [], set[int]()
+    for installation in turn.ask(app.installations):
+        try:
+            installed = installed_on(app, turn, installation["id"])
+        except Refused as error:
+            log.warning("Installation %d cannot be caught up: %s", installation["id"], error)
+            continue
+        found |= installed
+        # GitHub does not say when a repository was added. It was no later than this.
+        added_by = datetime.fromisoformat(installation["updated_at"]).timestamp()
+        for repository_id in sorted(installed):
+            is_new = repository_id not in known
+            start = max(since, added_by) if is_new else since
+            jobs.append(reading_of_issues(installation["id"], repository_id, start))
+            if is_new:
+                jobs.append(Job("start_backfill", installation["id"], repository_id, "backfill"))
+    jobs += _removals(app, turn, {key: owner for key, owner in known.items() if key not in found})
+    for job in jobs:
+        guid = f"outage-{since:.0f}-{job.handler}-{job.repository_id}"
+        add_delivery(database, guid, job.handler, [job])
+
+
+def _removals(app: App, turn: Turn, unlisted: dict[int, int]) -> list[Job]:
+    """Forgetting cannot be undone, and a list can skip an entry between two pages, so each is asked again."""
+    jobs = []
+    for installation_id in sorted(set(unlisted.values())):
+        try:
+            installed = installed_on(app, turn, installation_id)
+        except Refused:
+            continue
+        jobs += [
+            Job("forget_repository", installation_id, repository_id, "backfill")
+            for repository_id, owner in unlisted.items()
+            if owner == installation_id and repository_id not in installed
+        ]
+    return jobs

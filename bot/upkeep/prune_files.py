@@ -1,0 +1,76 @@
+"""Delete the mirrors, cached checkouts and job folders that no run has used for a long time."""
+
+import fcntl
+import logging
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from bot.backends import NamedRunner
+from bot.store.database import Database
+from bot.store.tables import repositories, runs
+from repro_runner import trees
+
+log = logging.getLogger(__name__)
+
+_ACTIVE = runs.c.status.in_(["queued", "running"])
+_HEX_NAME = "[0-9a-f]" * 32
+_DISCARDED = ".pruned-"
+
+
+def prune_files(database: Database, data_dir: Path, runners: Sequence[NamedRunner], age: float) -> None:
+    """A `cache_dir` that the operator chose is left alone: others may share it."""
+    before, local = time.time() - age, data_dir / "repro"
+    # A runner's `work_dir` may be shared too, but only names of ours are touched.
+    chosen = [Path(path) for runner in runners if (path := getattr(runner.settings, "work_dir", None))]
+    count = 0
+
+    def exists(query: sa.Select[*tuple[object, ...]]) -> bool:
+        return database.first(query.limit(1)) is not None
+
+    def active(*conditions: sa.ColumnElement[bool]) -> bool:
+        return exists(sa.select(runs.c.id).where(_ACTIVE, *conditions))
+
+    for root in (local, local / "slurm", *chosen):
+        for mirror in root.glob("mirrors/*.git"):
+            if mirror.stem.isdecimal():
+                # The source of a repository that has been removed goes at once.
+                known = exists(sa.select(repositories.c.id).where(repositories.c.id == int(mirror.stem)))
+                limit = before if known or root in chosen else time.time()
+                in_use = partial(active, runs.c.repository_id == int(mirror.stem))
+                count += _discard(mirror, mirror.with_suffix(".lock"), limit, in_use)
+        for folder in root.glob(f"jobs/{_HEX_NAME}"):
+            count += _discard(folder, folder / "log", before, partial(active, runs.c.id == folder.name))
+        _empty_bins(root / "mirrors", root / "jobs")
+    # A cache's name does not tell whose it is, so it waits until nothing runs.
+    for cache in local.glob(f"cache/{_HEX_NAME}"):
+        count += _discard(cache, cache / "clone.lock", before, partial(active, runs.c.status == "running"))
+    _empty_bins(local / "cache")
+    if count:
+        log.info("Pruned checkouts and job folders: %d", count)
+
+
+def _discard(folder: Path, lock: Path, before: float, in_use: Callable[[], bool]) -> bool:
+    """Whoever uses `folder` writes to `lock` and holds it. A rename leaves them all of it or none."""
+    with (
+        suppress(BlockingIOError, FileNotFoundError),
+        lock.open() if lock.exists() else nullcontext() as held,
+    ):
+        if held:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        used_at = max(path.lstat().st_mtime for path in (folder, lock if held else folder))
+        if used_at < before and not in_use():
+            folder.rename(folder.with_name(_DISCARDED + uuid.uuid4().hex))
+            return True
+    return False
+
+
+def _empty_bins(*parents: Path) -> None:
+    for parent in parents:
+        for folder in parent.glob(f"{_DISCARDED}*"):
+            trees.remove(folder)

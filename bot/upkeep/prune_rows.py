@@ -1,0 +1,77 @@
+"""Delete old deliveries, finished jobs and runs' logs, a few at a time so that no webhook waits."""
+
+import logging
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from bot.jobs.ledger import prune_finished_jobs
+from bot.settings.upkeep import DAY_SECONDS, UpkeepSettings
+from bot.store.database import Database
+from bot.store.tables import deliveries, runs
+from bot.store.upkeep import Mark
+from bot.upkeep.turn import Turn
+
+log = logging.getLogger(__name__)
+
+BATCH = 200
+# A result may be megabytes long.
+RUNS_BATCH = 10
+REST_SECONDS = 0.02
+PRUNED = "(This log is no longer kept.)"
+
+
+def prune_rows(database: Database, settings: UpkeepSettings, turn: Turn) -> None:
+    now = time.time()
+    counts = (
+        _prune_deliveries(database, turn, now - settings.keep_deliveries_days * DAY_SECONDS),
+        _prune_logs(database, turn, now - settings.keep_logs_days * DAY_SECONDS),
+        prune_finished_jobs(database, settings.keep_jobs_days * DAY_SECONDS),
+    )
+    if any(counts):
+        log.info("Pruned deliveries: %d, runs' logs: %d, finished jobs: %d", *counts)
+
+
+def _prune_deliveries(database: Database, turn: Turn, before: float) -> int:
+    old = (deliveries.c.dispatched == sa.true(), deliveries.c.received_at < before)
+    some = deliveries.c.guid.in_(sa.select(deliveries.c.guid).where(*old).limit(BATCH))
+    count = 0
+    while gone := database.run(deliveries.delete().where(some).returning(deliveries.c.guid)):
+        count += len(gone)
+        turn.rest(REST_SECONDS)
+    return count
+
+
+def _prune_logs(database: Database, turn: Turn, before: float) -> int:
+    """What the run found, who approved it and what it cost all stay."""
+    pruned = Mark(database, "logs pruned")
+    old = (
+        runs.c.status == "finished",
+        runs.c.finished_at >= (pruned.read() or 0),
+        runs.c.finished_at < before,
+    )
+    count, last = 0, ""
+    query = sa.select(runs.c.id, runs.c.result).where(*old).order_by(runs.c.id).limit(RUNS_BATCH)
+    while batch := database.run(query.where(runs.c.id > last)):
+        for run in batch:
+            if (result := _without_logs(run.result)) != run.result:
+                # Unless its issue was forgotten meanwhile, which erases the result.
+                kept = sa.cast(runs.c.result, sa.Text) != "null"
+                database.run(runs.update().where(runs.c.id == run.id, kept).values(result=result))
+                count += 1
+        last = batch[-1].id
+        turn.rest(REST_SECONDS)
+    pruned.advance(before)
+    return count
+
+
+def _without_logs(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_logs(item) for item in value]
+    if isinstance(value, dict):
+        return {
+            key: PRUNED if item and key in ("output", "error_output") else _without_logs(item)
+            for key, item in value.items()
+        }
+    return value

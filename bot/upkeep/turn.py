@@ -1,0 +1,93 @@
+"""One worker's turn at a chore. A turn only saves work: every chore may safely run twice at once."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from typing import TypeVar
+
+from bot.github.errors import RateLimited, Unavailable
+from bot.store.database import Database
+from bot.store.upkeep import chores
+
+log = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
+
+# Longer than a request to GitHub. After this, a dead worker's turn is free.
+HOLD_SECONDS = 30
+RENEW_SECONDS = 5
+RETRY_SECONDS = (0.5, 1, 2, 4, 8)
+
+
+class TurnOver(Exception):
+    """The worker is stopping, or another has taken its turn."""
+
+
+class Turn:
+    def __init__(self, database: Database, chore: str, stop: threading.Event) -> None:
+        self._database = database
+        self._chore = chore
+        self._stop = stop
+        self._holder = uuid.uuid4().hex
+        self._renewed_at = 0.0
+        self._limited_until = 0.0
+
+    def take(self, *, early: bool = False) -> bool:
+        """True if nobody has the chore and it is due, or `early`."""
+        now, row = time.time(), chores.c.name == self._chore
+        # Read first, so that a worker with nothing to do writes nothing.
+        seen = self._database.first(chores.select().where(row))
+        if seen is None:
+            self._database.insert_if_new(chores, name=self._chore, held_until=0, due_at=0)
+        elif seen.held_until > now or (seen.due_at > now and not early):
+            return False
+        unchanged = chores.c.held_until == (seen.held_until if seen else 0)
+        taking = (
+            chores.update().where(row, unchanged).values(holder=self._holder, held_until=now + HOLD_SECONDS)
+        )
+        self._renewed_at = time.monotonic()
+        return bool(self._database.run(taking.returning(chores.c.name)))
+
+    def go_on(self) -> None:
+        """Call it between steps."""
+        if self._stop.is_set():
+            raise TurnOver
+        if time.monotonic() - self._renewed_at > RENEW_SECONDS:
+            self._hold(0)
+
+    def rest(self, seconds: float) -> None:
+        self._stop.wait(seconds)
+        self.go_on()
+
+    def ask(self, request: Callable[[], Answer]) -> Answer:
+        """Read from GitHub, waiting out its limits. Only this request is repeated, never those before it."""
+        waits = iter(RETRY_SECONDS)
+        while True:
+            self.go_on()
+            try:
+                return request()
+            except RateLimited as limit:
+                log.info("The %s waits: %s", self._chore, limit)
+                # Held for as long, so that no other worker or restart presses on.
+                self._limited_until = time.time() + limit.seconds
+                self._hold(limit.seconds)
+                self.rest(limit.seconds)
+            except Unavailable:
+                if (seconds := next(waits, None)) is None:
+                    raise
+                self.rest(seconds)
+
+    def end(self, again_in: float) -> None:
+        now = time.time()
+        self._update(holder=None, held_until=max(now, self._limited_until), due_at=now + again_in)
+
+    def _hold(self, extra_seconds: float) -> None:
+        if not self._update(held_until=time.time() + extra_seconds + HOLD_SECONDS):
+            raise TurnOver
+        self._renewed_at = time.monotonic()
+
+    def _update(self, **columns: object) -> bool:
+        mine = chores.update().where(chores.c.name == self._chore, chores.c.holder == self._holder)
+        return bool(self._database.run(mine.values(columns).returning(chores.c.name)))
