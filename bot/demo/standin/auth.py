@@ -1,10 +1,11 @@
-"""Checks of the App's JSON Web Token and of installation tokens."""
+"""Checks of the App's JSON Web Token, and of installations' and people's tokens."""
 
 import time
 
 import jwt
 from flask import request
 
+from bot.demo.standin.accounts import UserToken, accounts_of
 from bot.demo.standin.hub import current_hub
 from bot.demo.standin.replies import fail
 from bot.demo.standin.state import APP_ID, Installation
@@ -25,7 +26,7 @@ def require_app() -> None:
 
 
 def require_installation() -> Installation:
-    token = request.headers.get("Authorization", "").partition(" ")[2]
+    token = _token()
     for installation in list(current_hub().installations.values()):
         if installation.tokens.get(token, 0) > time.time():
             return require_active(installation)
@@ -36,3 +37,19 @@ def require_active(installation: Installation) -> Installation:
     if installation.suspended:
         fail(403, "This installation has been suspended")
     return installation
+
+
+def find_user() -> UserToken | None:
+    user = accounts_of().tokens.get(_token())
+    return user if user and user.expires_at > time.time() else None
+
+
+def require_user() -> UserToken:
+    if user := find_user():
+        return user
+    require_installation()
+    return fail(403, "Resource not accessible by integration")
+
+
+def _token() -> str:
+    return request.headers.get("Authorization", "").partition(" ")[2]

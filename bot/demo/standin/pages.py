@@ -1,6 +1,7 @@
 """Pages for exploring the demo in a browser, and attachments."""
 
 import re
+import time
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from markdown_it import MarkdownIt
@@ -31,6 +32,11 @@ def markdown(text: str | None) -> Markup:
     return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))
 
 
+@blueprint.app_template_filter("when")
+def when(seconds: float) -> str:
+    return time.strftime("%d %b %Y, %H:%M UTC", time.gmtime(seconds)).lstrip("0")
+
+
 @blueprint.before_request
 def refuse_other_sites() -> None:
     """A page elsewhere in the same browser must not file issues here."""
@@ -56,12 +62,22 @@ def issues(owner: str, repo: str) -> str | Response:
     repository = _repository(owner, repo)
     if request.method == "POST":
         return _await_bot(current_hub().open_issue(repository, request.form["title"], request.form["body"]))
-    return render_template("issues.html", repository=repository)
+    listed = [issue for issue in list(repository.issues.values()) if not (issue.deleted or issue.moved_to)]
+    return render_template("issues.html", repository=repository, issues=listed[::-1])
+
+
+@blueprint.get("/<owner>/<repo>/pull/<int:number>")
+def pull_request(owner: str, repo: str, number: int) -> Response:
+    return redirect(url_for(".issue", owner=owner, repo=repo, number=number))
 
 
 @blueprint.route("/<owner>/<repo>/issues/<int:number>", methods=["GET", "POST"])
 def issue(owner: str, repo: str, number: int) -> str | Response:
     found = _repository(owner, repo).issues.get(number) or abort(404)
+    if found.deleted:
+        abort(410, "This issue was deleted.")
+    if found.moved_to:
+        return redirect(current_hub().json.issue_page(found.moved_to))
     if request.method == "GET":
         return render_template("issue.html", repository=found.repository, issue=found)
     if "comment" in request.form:

@@ -1,0 +1,42 @@
+"""GitHub's recent answers about scripts' tokens, in this process's memory and by their hashes."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from bot.web.access.models import TokenRefused
+
+Answer = TypeVar("Answer")
+
+KEEP_SECONDS = 60
+MOST_ANSWERS = 1000
+
+
+class Recent:
+    def __init__(self) -> None:
+        self._answers: dict[bytes, tuple[float, Any]] = {}
+        self._lock = threading.Lock()
+
+    def answer(self, token: str, question: str, ask: Callable[[], Answer]) -> Answer:
+        key, now = hashlib.sha256(f"{token} {question}".encode()).digest(), time.monotonic()
+        known = self._answers.get(key)
+        if known is None or now - known[0] >= KEEP_SECONDS:
+            try:
+                known = now, ask()
+            except TokenRefused:
+                # GitHub shuts out those who keep sending bad credentials.
+                known = now, TokenRefused
+            self._keep(key, known)
+        if known[1] is TokenRefused:
+            raise TokenRefused
+        answer: Answer = known[1]
+        return answer
+
+    def _keep(self, key: bytes, known: tuple[float, Any]) -> None:
+        with self._lock:
+            self._answers.pop(key, None)
+            self._answers[key] = known
+            if len(self._answers) > MOST_ANSWERS:
+                del self._answers[next(iter(self._answers))]

@@ -1,0 +1,132 @@
+"""Who is asking, and which repositories they may see. Every page and API route starts here."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+from urllib.parse import quote
+
+import sqlalchemy as sa
+from flask import abort, g, redirect, request, url_for
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from bot.store.tables import repositories
+from bot.web.access.callers import Person, Script
+from bot.web.access.models import Allowed, Grant, TokenRefused, Viewer
+from bot.web.access.sessions import Session, end_session
+from bot.web.access.site import current_site
+
+_NAME = re.compile(r"(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
+_TOKEN = re.compile(r"[\w.-]{20,1000}", re.ASCII)
+
+
+def current_viewer() -> Viewer:
+    """Anyone else is sent to sign in or, under /api/, gets 401."""
+    if "access_viewer" not in g:
+        with _caller() as caller:
+            login, grants = caller.rights()
+        g.access_viewer = Viewer(login, _served(grants))
+    viewer: Viewer = g.access_viewer
+    return viewer
+
+
+def optional_viewer() -> Viewer | None:
+    """For the frame around any page, error pages too: it never fails and never waits for GitHub.
+
+    Rights that are due to be checked again are left out.
+    """
+    if "access_viewer" in g:
+        return current_viewer()
+    try:
+        person = None if current_site().problem() else _person()
+        if person is None:
+            return None
+        login, grants = person.session.rights
+        return Viewer(login, _served(grants) if person.checked_lately else [])
+    except sa.exc.SQLAlchemyError:
+        return None
+
+
+def require_repository(owner: str, name: str, *, fresh: bool = False) -> Allowed:
+    """404 whether it is absent or forbidden. With `fresh`, GitHub is asked now."""
+    with _caller() as caller:
+        well_formed = _NAME.fullmatch(owner) and _NAME.fullmatch(name)
+        grant = caller.grant(f"{owner}/{name}", fresh) if well_formed else None
+    if not (served := _served([grant] if grant else [])):
+        abort(404, "No such repository here. It needs the App installed, and you need triage rights or more.")
+    return served[0]
+
+
+def require_session() -> None:
+    current_site().require_set_up()
+    if _person() is None:
+        _ask_to_sign_in()
+
+
+@contextmanager
+def _caller() -> Iterator[Person | Script]:
+    site = current_site()
+    site.require_set_up()
+    caller = _script() or _person()
+    if caller is None:
+        _ask_to_sign_in()
+    try:
+        yield caller
+    except TokenRefused:
+        if isinstance(caller, Script):
+            _refuse("GitHub does not accept this token as a person's. It may be revoked or expired.")
+        end_session(site.database, caller.session.cookie)
+        g.access_person = None
+        g.pop("access_viewer", None)
+        _ask_to_sign_in()
+
+
+def _person() -> Person | None:
+    if "access_person" not in g:
+        site = current_site()
+        cookie = request.cookies.get(site.cookie)
+        session = Session.find(site.database, cookie) if cookie else None
+        g.access_person = session and Person(site, session)
+    person: Person | None = g.access_person
+    return person
+
+
+def _script() -> Script | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    # Any other scheme is for a proxy in front, which may ask browsers for a password of its own.
+    if not _is_api() or scheme.lower() not in ("bearer", "token"):
+        return None
+    if not _TOKEN.fullmatch(token := token.strip()):
+        _refuse("The Authorization header holds no GitHub token.")
+    return Script(current_site(), token)
+
+
+def _served(grants: list[Grant]) -> list[Allowed]:
+    """Read on each request, so that a repository is gone as soon as the bot has forgotten it."""
+    if not grants:
+        return []
+    by_id = {grant.id: grant for grant in grants}
+    query = sa.select(repositories.c.id, repositories.c.installation_id).where(repositories.c.id.in_(by_id))
+    allowed = [
+        Allowed(row.id, by_id[row.id].full_name, row.installation_id, by_id[row.id].role)
+        for row in current_site().database.run(query)
+    ]
+    return sorted(allowed, key=lambda repository: repository.full_name.lower())
+
+
+def _is_api() -> bool:
+    return request.path.startswith("/api/")
+
+
+def _ask_to_sign_in() -> NoReturn:
+    if _is_api():
+        _refuse("Send a GitHub token as `Authorization: Bearer TOKEN`, or sign in at /login.")
+    if request.method not in ("GET", "HEAD"):
+        _refuse("You are signed out, so nothing was changed. Reload the page to sign in, and try again.")
+    query = request.query_string.decode(errors="replace")
+    abort(redirect(url_for("access.login", next=quote(request.path) + (f"?{query}" if query else ""))))
+
+
+def _refuse(text: str) -> NoReturn:
+    raise Unauthorized(text, www_authenticate=WWWAuthenticate("Bearer", {"realm": "crashbot"}))
