@@ -21,6 +21,8 @@ VIEWS: dict[View, str] = {
     "all": "All",
 }
 PAGE_SIZE = 50
+TREND_WEEKS = 12
+OVERVIEW_WEEKS = 26
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Query:
 class Reason:
     """One term of a priority."""
 
-    name: Literal["regression", "spike", "reporters", "severity", "confirmed", "unanswered"]
+    name: Literal["regression", "spike", "reporters", "severity", "confirmed", "unanswered", "recent"]
     points: int
     text: str
 
@@ -146,6 +148,8 @@ class GroupDetail:
     reports: list[Report]
     # By `version`, `gpu` and `os`: each value with its count, the commonest first.
     breakdown: dict[str, list[tuple[str, int]]]
+    # How many reports it counts: of a large group, only the newest.
+    breakdown_of: int
     crashing_file: str | None
     owners: list[str]
     # Markdown, and whether it is on GitHub. In shadow mode it is not.

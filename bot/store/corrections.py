@@ -75,7 +75,21 @@ class Corrections:
             made_at=actor.at,
             source=actor.source,
             teaches=True,
+            was=self._bots_family(number) if kind == "family" else None,
         )
+
+    def _bots_family(self, number: int) -> sa.ScalarSelect[str]:
+        """The stored family, unless that is already a person's choice for this issue."""
+        earlier = corrections.alias()
+        noted = (
+            sa.select(earlier.c.was)
+            .filter_by(repository_id=self._repository_id, number=number, kind="family")
+            .order_by(earlier.c.id.desc())
+            .limit(1)
+        )
+        family = sa.case((issues.c.family_from == number, noted.scalar_subquery()), else_=issues.c.family)
+        this = (issues.c.repository_id == self._repository_id, issues.c.number == number)
+        return sa.select(family).where(*this).scalar_subquery()
 
     def history(self, number: int) -> Sequence[Row]:
         """Oldest first, with those that were undone."""

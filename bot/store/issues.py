@@ -1,6 +1,7 @@
 """What the bot knows of one issue and has done to it."""
 
 import time
+from dataclasses import asdict
 from typing import Any
 
 from bot.github.models import Issue
@@ -16,7 +17,7 @@ MAX_STORED_DETAILS = 20
 def issue_columns(issue: Issue, diagnosis: Diagnosis) -> dict[str, Any]:
     stored = diagnosis.to_dict()
     for crash, kept in zip(diagnosis.crashes, stored["crashes"], strict=True):
-        del kept["frames"][MAX_STORED_FRAMES:]
+        kept["frames"] = [asdict(frame) for frame in crash.frames[:MAX_STORED_FRAMES]]
         kept["details"] = [mask_secrets(detail[:1000]) for detail in crash.details[:MAX_STORED_DETAILS]]
     return {
         "title": mask_secrets(issue.title),
@@ -41,6 +42,7 @@ class IssueRecord:
 
     def save(self, **columns: Any) -> None:
         """Create the row or overwrite these columns."""
+        self._note_reopening(columns)
         self._database.upsert(issues, **self._key, **columns)
 
     def ensure(self, issue: Issue) -> None:
@@ -49,7 +51,15 @@ class IssueRecord:
         self._database.insert_if_new(issues, **self._key, **columns, wanted_labels=[])
 
     def update(self, **columns: Any) -> None:
+        self._note_reopening(columns)
         self._database.run(issues.update().where(self._where).values(columns))
 
     def delete(self) -> None:
         self._database.run(issues.delete().where(self._where))
+
+    def _note_reopening(self, columns: dict[str, Any]) -> None:
+        """A reopened issue needs triage afresh. This comes first, so a job that is cut short repeats it."""
+        if columns.get("open"):
+            afresh = dict.fromkeys(("done_at", "asked_at", "snoozed_at", "snoozed_until"))
+            closed = issues.update().where(self._where, ~issues.c.open)
+            self._database.run(closed.values(reopened_at=time.time(), **afresh))

@@ -55,6 +55,8 @@ corrections = sa.Table(
     sa.Column("undo_source", sa.Text),
     # False once the issue shows another crash than the one that was corrected.
     sa.Column("teaches", sa.Boolean, nullable=False),
+    # The bot's own family, before anyone chose one. To choose the same is to confirm it.
+    sa.Column("was", sa.Text),
     _of_issue(),
     sa.Index("corrections_once", "repository_id", "number", "kind", "source", unique=True),
 )

@@ -104,6 +104,8 @@ issues = sa.Table(
     sa.Column("done_at", sa.Double),
     sa.Column("snoozed_at", sa.Double),
     sa.Column("snoozed_until", sa.Double),
+    # When it was last reopened, on GitHub or from the queue.
+    sa.Column("reopened_at", sa.Double),
     *(
         sa.Index(f"issues_by_{name}", "repository_id", name)
         for name in ("signature_key", "home", "group_id", "duplicate_of")

@@ -1,0 +1,89 @@
+"""Rebuild the groups' summaries that a write or the passing of time has made due.
+
+Readers do it before they read, so they need no worker. Any number may do it at once, and be killed.
+"""
+
+import time
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from bot.queue.members import read_members
+from bot.queue.summary import summarize
+from bot.store.database import Database, Row
+from bot.store.queue_tables import queue_groups
+from bot.store.tables import repositories
+
+BATCH = 500
+
+_COLUMNS = "number priority reports reporters first_seen last_seen repro family assignees words shown"
+_EMPTY: dict[str, Any] = {**dict.fromkeys(_COLUMNS.split()), "views": 0, "until": None}
+_TOKENS = (queue_groups.c.group_id, queue_groups.c.era, queue_groups.c.changes)
+# A row that was written to meanwhile is stored but stays due, so a busy group still moves on.
+_STORE = (
+    queue_groups.update()
+    .where(
+        queue_groups.c.repository_id == sa.bindparam("repository"),
+        queue_groups.c.group_id == sa.bindparam("id"),
+        queue_groups.c.era == sa.bindparam("seen_era"),
+        queue_groups.c.built <= sa.bindparam("seen_changes"),
+    )
+    .values(
+        built=sa.bindparam("seen_changes"),
+        due_at=sa.case(
+            (queue_groups.c.changes == sa.bindparam("seen_changes"), sa.bindparam("until", type_=sa.Double)),
+            else_=0,
+        ),
+    )
+)
+
+
+def refresh(
+    database: Database, repository_id: int, now: float, group_ids: Collection[str] | None = None
+) -> None:
+    """One query when nothing is due."""
+    due = sa.select(*_TOKENS).where(
+        queue_groups.c.repository_id == repository_id, queue_groups.c.due_at <= now
+    )
+    if group_ids is not None:
+        due = due.where(queue_groups.c.group_id.in_(group_ids))
+    if rows := database.run(due):
+        _rebuild(database, repository_id, rows, now)
+        # A group that lost some text meanwhile was not stored.
+        eras = {row.group_id: row.era for row in rows}
+        again = [row for row in database.run(due) if eras.get(row.group_id, row.era) != row.era]
+        _rebuild(database, repository_id, again, now)
+
+
+def refresh_all(database: Database) -> None:
+    """For a worker, so that no page has much to do after a backfill, an upgrade or a quiet month."""
+    for repository in database.run(sa.select(repositories.c.id)):
+        refresh(database, repository.id, time.time())
+
+
+def _rebuild(database: Database, repository_id: int, due: Sequence[Row], now: float) -> None:
+    # In the order in which the triggers lock them.
+    due = sorted(due, key=lambda row: row.group_id)
+    for start in range(0, len(due), BATCH):
+        batch = due[start : start + BATCH]
+        groups = read_members(database, repository_id, [row.group_id for row in batch])
+        summaries = [
+            (summarize(groups[row.group_id], now) if row.group_id in groups else _EMPTY)
+            | {"repository": repository_id, "id": row.group_id}
+            | {"seen_era": row.era, "seen_changes": row.changes}
+            for row in batch
+        ]
+        with database.engine.connect() as connection:
+            connection.execute(_STORE, summaries)
+        if empty := [row.group_id for row in batch if row.group_id not in groups]:
+            _delete(database, repository_id, empty)
+
+
+def _delete(database: Database, repository_id: int, group_ids: list[str]) -> None:
+    ours = queue_groups.c.repository_id == repository_id
+    still_empty = (ours, queue_groups.c.views == 0, queue_groups.c.built == queue_groups.c.changes)
+    # A row that is locked is being written to, and so will be due again.
+    unlocked = sa.select(queue_groups.c.group_id).where(*still_empty, queue_groups.c.group_id.in_(group_ids))
+    chosen = queue_groups.c.group_id.in_(unlocked.with_for_update(skip_locked=True))
+    database.run(queue_groups.delete().where(*still_empty, chosen))
