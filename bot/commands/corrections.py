@@ -13,7 +13,7 @@ from bot.store.issues import IssueRecord
 
 
 @contextmanager
-def _corrector(call: Call, *others: int) -> Iterator[Corrector]:
+def corrector_for(call: Call, *others: int) -> Iterator[Corrector]:
     """For the call's issue and these others, which are stored first if they are not yet."""
     context = call.context
     for number in (call.number, *others):
@@ -44,7 +44,7 @@ def _ensure_stored(call: Call, number: int) -> None:
 def _family(call: Call, text: str) -> None:
     if len(words := text.replace("`", "").lower().split()) != 1:
         raise BadUsage("Name one family.")
-    with _corrector(call) as corrector:
+    with corrector_for(call) as corrector:
         corrector.set_family(call.number, words[0])
 
 
@@ -52,23 +52,23 @@ def _duplicate(call: Call, text: str) -> None:
     address = rf"https?://[^/\s]+/{re.escape(call.context.repository.full_name)}/issues/"
     if not (named := re.fullmatch(rf"(?i)(?:of +)?(?:#|{address})?([1-9][0-9]{{0,8}})\.?", text)):
         raise BadUsage("Name one issue of this repository.")
-    with _corrector(call, int(named[1])) as corrector:
+    with corrector_for(call, int(named[1])) as corrector:
         corrector.set_duplicate(call.number, int(named[1]))
 
 
 def _distinct(call: Call, _text: str) -> None:
-    with _corrector(call) as corrector:
+    with corrector_for(call) as corrector:
         corrector.set_distinct(call.number)
 
 
 def _quiet(call: Call, _text: str) -> None:
-    with _corrector(call) as corrector:
+    with corrector_for(call) as corrector:
         corrector.set_quiet(call.number)
 
 
 def _undo(name: str, kind: Kind) -> Command:
     def run(call: Call, _text: str) -> None:
-        with _corrector(call) as corrector:
+        with corrector_for(call) as corrector:
             corrector.undo(call.number, kind)
 
     return Command(f"{name} undo", "", f"Take back the last `/{name}`.", Role.TRIAGE, run)

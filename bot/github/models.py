@@ -28,6 +28,8 @@ class Issue:
     assignees: tuple[str, ...] = ()
     # GitHub's own, which is not its number.
     id: int = 0
+    closed_at: float | None = None
+    closed_as: str | None = None
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ class Repository:
             is_pull_request=bool(data.get("pull_request")),
             assignees=_assignees(data),
             id=data["id"],
+            closed_at=_seconds(data["closed_at"]) if data.get("closed_at") else None,
+            closed_as=data.get("state_reason"),
         )
 
     def changed_issues(self, since: float) -> Iterator[ChangedIssue]:
@@ -86,9 +88,10 @@ class Repository:
         path = f"{self.path}/issues/{number}/assignees"
         return _assignees(self.github.write("DELETE", path, {"assignees": list(logins)}))
 
-    def close_as_duplicate(self, number: int, original_id: int) -> None:
+    def close_as_duplicate(self, number: int, original_id: int) -> float:
+        """Returns when it was closed, by GitHub's clock."""
         change = {"state": "closed", "state_reason": "duplicate", "duplicate_issue_id": original_id}
-        self.github.write("PATCH", f"{self.path}/issues/{number}", change)
+        return _seconds(self.github.write("PATCH", f"{self.path}/issues/{number}", change)["closed_at"])
 
     def reopen(self, number: int) -> None:
         self.github.write("PATCH", f"{self.path}/issues/{number}", {"state": "open"})
@@ -172,7 +175,11 @@ class Repository:
         # `permission` shows maintain as write, and triage as read.
         if data.get("permission") in ("admin", "write"):
             return Role.WRITE
-        return Role.TRIAGE if data.get("role_name") == "triage" else Role.ANYONE
+        # A custom role has a name of its own.
+        rights = (data.get("user") or {}).get("permissions") or {}
+        return (
+            Role.TRIAGE if data.get("role_name") == "triage" or rights.get("triage") is True else Role.ANYONE
+        )
 
     def react(self, comment_id: int, content: str) -> None:
         """GitHub ignores a repeat."""

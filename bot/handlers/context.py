@@ -23,6 +23,8 @@ class Context:
     runners: Sequence[NamedRunner] = ()
     # How often this job has failed before.
     failures: int = 0
+    # Not in a workflow, which keeps nothing between runs.
+    takes_commands: bool = True
 
     @cached_property
     def repository(self) -> Repository:

@@ -36,6 +36,8 @@ class Known:
     # A family that a person chose, and on which issue.
     family: str | None = None
     family_from: int | None = None
+    # Whether a command in a comment would be obeyed.
+    takes_commands: bool = True
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def decide(
         where = "" if known.family_from == snapshot.issue.number else f" on #{known.family_from}"
         chosen_by = f"set by a maintainer{where}"
     about_repro = repro.section(diagnosis) if repro else ""
-    comment = render_diagnosis(diagnosis, settings.min_confidence, about_repro, known.earlier, chosen_by)
+    comment = render_diagnosis(
+        diagnosis, settings.min_confidence, about_repro, known.earlier, chosen_by, known.takes_commands
+    )
     return Wanted(diagnosis, comment, labels, known.earlier)
 
 

@@ -29,7 +29,7 @@ def memory_of(context: Context, settings: RepositorySettings, *, with_releases: 
         if with_releases
         else None
     )
-    return Memory(database, repository.id, settings, layout, releases)
+    return Memory(database, repository.id, settings, layout, releases, context.takes_commands)
 
 
 def read_ending(context: Context, snapshot: Snapshot, before: Row | None) -> Ending:

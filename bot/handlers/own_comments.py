@@ -10,6 +10,7 @@ from bot.github.errors import NotFound, RateLimited, Refused
 from bot.handlers.context import Context
 from bot.handlers.reconcile import SETTLE_SECONDS
 from bot.jobs.job import Later
+from bot.store.database import Row
 from bot.store.tables import own_comments
 
 
@@ -22,28 +23,38 @@ class OwnComment:
 
     def show(self, text: str, rest_seconds: float = 0) -> None:
         """No edit is made within `rest_seconds` of the last write. A deleted comment stays deleted."""
-        marker = f"<!-- crashbot:{self.key} -->"
-        body = f"{text}\n\n{marker}"
+        body = f"{text}\n\n{self._marker}"
         digest = hashlib.sha256(body.encode()).hexdigest()
-        mine = (
-            own_comments.c.repository_id == self.context.job.repository_id,
-            own_comments.c.key == self.key,
-        )
-        row = self.context.database.first(own_comments.select().where(*mine))
+        row = self._load()
         if row and row.comment_id and (row.digest == digest or time.time() < row.written_at + rest_seconds):
             return
-        comment_id = row and row.written_at and (row.comment_id or self._find(marker, row.written_at))
-        if comment_id:
+        if comment_id := self._id(row):
             with suppress(NotFound):
                 self.context.repository.edit_comment(comment_id, body)
         else:
             comment_id = self._post(body)
         self._store(comment_id=comment_id, digest=digest, written_at=time.time())
 
-    def _find(self, marker: str, attempted_at: float) -> int | None:
+    def delete(self) -> None:
+        if comment_id := self._id(self._load()):
+            self.context.repository.delete_comment(comment_id)
+
+    @property
+    def _marker(self) -> str:
+        return f"<!-- crashbot:{self.key} -->"
+
+    def _load(self) -> Row | None:
+        mine = own_comments.select().filter_by(repository_id=self.context.job.repository_id, key=self.key)
+        return self.context.database.first(mine)
+
+    def _id(self, row: Row | None) -> int | None:
+        # Even with no row: a database restored from a backup does not know the comments made since.
+        return (row and row.comment_id) or self._find((row and row.written_at) or 0)
+
+    def _find(self, attempted_at: float) -> int | None:
         for comment in self.context.repository.comments(self.number):
             # At the very end, where no quoted text can put it.
-            if comment.by_us and comment.body.rstrip().endswith(marker):
+            if comment.by_us and comment.body.rstrip().endswith(self._marker):
                 return comment.id
         if (wait := attempted_at + SETTLE_SECONDS - time.time()) > 0:
             raise Later(wait, "an earlier post may still arrive")

@@ -6,9 +6,11 @@ from collections.abc import Collection
 
 from bot.github.errors import Gone, NotFound, Refused, Unavailable
 from bot.github.models import Comment
+from bot.handlers.activity import note_activity
 from bot.handlers.backfill import renew_outdated_backfill
 from bot.handlers.context import Context
 from bot.handlers.decision import Snapshot, Wanted, shows_crash
+from bot.handlers.flood import is_flooding
 from bot.handlers.forget import forget_issue, unlearn
 from bot.handlers.label_choices import family_labels, is_family_label, note_label_choice
 from bot.handlers.memory import memory_of, read_ending
@@ -61,8 +63,11 @@ def triage_issue(
     before, existing = record.load(), own_comment(comments)
     if incomplete and before and not lost_comment and reading.corrected.confidence < before.confidence:
         log.info("%s#%d: kept the earlier diagnosis for want of an attachment", repository.full_name, number)
+        record.update(open=issue.open)
+        note_activity(context, issue, comments, before, new_comment)
     elif reading.signature or before or existing:
         wanted = memory.remember(reading, read_ending(context, snapshot, before), before)
+        note_activity(context, issue, comments, before, new_comment)
         if reading.replaces_crash_of(before):
             unlearn(context)
         if lost_comment:
@@ -78,6 +83,8 @@ def triage_issue(
             fresh = not moved and (opened or time.time() - issue.created_at < NEW_FOR_SECONDS)
             invited = fresh or asked or _brings_crash(snapshot, new_body, new_comment)
             known = not moved and bool(existing or (before and before.reconciled_labels))
+            first_comment = settings.comments.enabled and invited and wanted.comment and not existing
+            flooding = bool(first_comment) and not asked and is_flooding(context, issue)
             if settings.comments.enabled:
                 repro.note_showing(context, wanted.diagnosis, wanted.comment, existing)
             reconciler = Reconciler(repository, issue, record, before)
@@ -87,7 +94,7 @@ def triage_issue(
                 settings,
                 existing,
                 overruled,
-                may_post=invited,
+                may_post=invited and not flooding,
                 may_label=invited or known,
             )
     if incomplete and context.failures < ATTACHMENT_RETRIES:

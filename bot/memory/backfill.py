@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from bot.commands.finding import without_commands
 from bot.github.history import History, PastIssue
 from bot.handlers.decision import Snapshot, Wanted
+from bot.memory.activity import activity_changes
 from bot.memory.recall import Memory, Reading
 from bot.store.database import Database, Row
 from bot.store.groups import Groups
@@ -66,12 +67,16 @@ class Backfill:
         before = record.load()
         if not (before or reading.signature) or (before and before.diagnosed_at > read_at):
             return None
+        activity = activity_changes(past.issue, past.latest, before)
         if before and not before.backfilled and self._live_reading_stands(reading, before):
-            record.update(open=past.issue.open, **asdict(past.ending))
+            record.update(open=past.issue.open, **asdict(past.ending), **activity)
             original = reading.rulings.original(number, past.ending.marked_duplicate_of)
             Groups(self._database, self._repository_id).place(number, before.home, original, before)
             return None
-        return memory.remember(reading, past.ending, before, backfilled=True)
+        wanted = memory.remember(reading, past.ending, before, backfilled=True)
+        if activity:
+            record.update(**activity)
+        return wanted
 
     def _live_reading_stands(self, reading: Reading, before: Row) -> bool:
         """A live job also sees attachments, all comments and /repro's evidence. New families beat it."""

@@ -6,6 +6,7 @@ from bot.jobs.job import Job
 from bot.settings.repository import RepositorySettings
 from bot.store.corrections import Actor, Corrections, Kind
 from bot.store.database import Database, Row
+from bot.store.groups import Groups, lone_key
 from bot.store.inbox import add_job
 from bot.store.issues import IssueRecord
 from bot.store.tables import repositories
@@ -66,15 +67,31 @@ class Corrector:
             raise CannotCorrect("There is nothing to undo.")
         self._apply(number, kind)
 
+    def take_back(self, number: int, source: str) -> None:
+        """Undo the decision that came from `source`, whatever has been decided since."""
+        for row in self._corrections.history(number):
+            if row.source == source:
+                self._corrections.undo([row.id], self._actor)
+                self._apply(number, row.kind, asked=False)
+
+    def regroup(self, number: int) -> None:
+        """Put the issue in the group that its job will, without waiting for GitHub."""
+        row = self._stored(number)
+        rulings = self._corrections.rulings(number, None, ())
+        alone = rulings.apart or not row.signature_key or row.family == NO_CRASH
+        home = lone_key(number) if alone else row.signature_key
+        original = rulings.original(number, row.marked_duplicate_of)
+        Groups(self._database, self._repository.id).place(number, home, original, row)
+
     def _stored(self, number: int) -> Row:
         if row := IssueRecord(self._database, self._repository.id, number).load():
             return row
         raise CannotCorrect(f"Nothing is stored of #{number}.")
 
-    def _apply(self, number: int, kind: Kind) -> None:
+    def _apply(self, number: int, kind: Kind, *, asked: bool = True) -> None:
         where = self._repository.installation_id, self._repository.id
         add_job(
-            self._database, Job("triage_issue", *where, f"issue {number}", {"number": number, "asked": True})
+            self._database, Job("triage_issue", *where, f"issue {number}", {"number": number, "asked": asked})
         )
         if kind == "family":
             add_job(self._database, Job("refit_model", *where, "model"))

@@ -54,10 +54,12 @@ class Memory:
         settings: RepositorySettings,
         layout: Callable[[], Layout],
         releases: Releases | None = None,
+        takes_commands: bool = True,
     ) -> None:
         self._database = database
         self._repository_id = repository_id
         self._settings = settings
+        self._takes_commands = takes_commands
         self._layout = cache(layout)
         self._matcher = Matcher(database, repository_id, releases)
         self._corrections = Corrections(database, repository_id)
@@ -86,7 +88,7 @@ class Memory:
         original = rulings.original(issue.number, ending.marked_duplicate_of)
         profile = profile_of(diagnosis, reading.snapshot.text, issue.title)
         earlier = self._earlier(reading, find_similar(profile, index), original) if profile else []
-        known = Known(diagnosis, earlier, rulings.family, rulings.family_from)
+        known = Known(diagnosis, earlier, rulings.family, rulings.family_from, self._takes_commands)
         wanted = decide(reading.snapshot, self._settings, reading.repro, known)
 
         columns = {

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.commands.command import Call, Declined
@@ -12,6 +13,7 @@ from bot.handlers.memory import memory_of
 from bot.handlers.reconcile import own_comment
 from bot.handlers.thread import take_snapshot
 from bot.repro.allowed import check_allowed
+from bot.repro.announcing import is_preview
 from bot.repro.commits import names_every_head
 from bot.repro.following import ask_to_stop, follow_soon
 from bot.repro.offer import ReproState, planner_for, report_text
@@ -26,34 +28,49 @@ def request_run(call: Call, wish: Wish) -> Run:
     """Queue a run, or hold it for approval. Either way it gets a comment of its own."""
     context = call.context
     runs = Runs(context.database, context.job.repository_id)
-    run_id = hashlib.sha256(f"{context.job.repository_id} {call.key}".encode()).hexdigest()[:32]
-    if (run := runs.get(run_id)) is None:
+    if (run := runs.get(run_id := _run_id(call))) is None:
         run, others = _new_run(call, wish, run_id), runs.of_issue(call.number)
         for twin in _twins(run, others):
             # The second attempt at this very call finds the twin approved.
             if run.approval and (twin.status == "held" or _approved_by(call, twin)):
                 return approve_run(call, twin.short_id)
-        _check_not_repeated(call, run, others)
+        _check_not_repeated(call, run, [other for other in others if not is_preview(other)])
         runs.add(run)
     follow_soon(context, run)
     return run
 
 
-def approve_run(call: Call, short_id: str) -> Run:
-    """Queue a held run, exactly as it was shown, whatever the issue says by now."""
+def preview_run(call: Call, wish: Wish) -> Run:
+    """Hold a run for a page to show. The issue hears of it only once it is approved."""
+    _require_write(call)
+    runs = Runs(call.context.database, call.context.job.repository_id)
+    if (run := runs.get(run_id := _run_id(call))) is None:
+        unapproved = dict.fromkeys(("held_because", "approval", "approved_by", "approved_at"))
+        held = {"status": "held", "requested_at": call.asked_at, **unapproved}
+        run, others = _new_run(call, wish, run_id).model_copy(update=held), runs.of_issue(call.number)
+        _check_not_under_way(run, others)
+        if twins := _twins(run, others):
+            return twins[0]
+        for outdated in (other for other in others if other.status == "held" and is_preview(other)):
+            runs.update(outdated, status="finished", cancelled_by=call.login, finished_at=time.time())
+        runs.add(run)
+    return run
+
+
+def approve_run(call: Call, run_id: str) -> Run:
+    """Queue a held run, by either of its ids, exactly as it was shown, whatever the issue says by now."""
     _require_write(call)
     context = call.context
     runs = Runs(context.database, context.job.repository_id)
     of_issue = runs.of_issue(call.number)
-    run = next((run for run in of_issue if run.short_id == short_id), None)
+    run = next((run for run in of_issue if run_id in (run.short_id, run.id)), None)
     # The second attempt at this very call finds its own approval.
     if run and _approved_by(call, run):
         follow_soon(context, run)
         return run
     if run is None or run.status != "held" or run.cancelled_by:
-        held = ", ".join(
-            f"`{run.short_id}`" for run in of_issue if run.status == "held" and not run.cancelled_by
-        )
+        waiting = (run for run in of_issue if run.status == "held" and not run.cancelled_by)
+        held = ", ".join(f"`{run.short_id}`" for run in waiting if not is_preview(run))
         instead = f"These are waiting: {held}." if held else "`/repro` makes one."
         raise Declined(f"No plan with that id is waiting on this issue. {instead}")
     _check_on(call)
@@ -66,12 +83,15 @@ def approve_run(call: Call, short_id: str) -> Run:
     return run
 
 
-def cancel_runs(call: Call) -> list[Run]:
+def cancel_runs(call: Call, only: Sequence[str] | None = None) -> list[Run]:
+    """All of the issue's, or only those with these ids."""
     _require_write(call)
     context = call.context
-    cancelled = Runs(context.database, context.job.repository_id).cancel(
-        call.number, call.login, call.asked_at
-    )
+    runs = Runs(context.database, context.job.repository_id)
+    if only is None:
+        cancelled = runs.cancel(call.number, call.login, call.asked_at)
+    else:
+        cancelled = [run for run_id in only if (run := _cancel_one(runs, run_id, call.login))]
     if not cancelled:
         raise Declined("Nothing is running or waiting on this issue.")
     for run in cancelled:
@@ -80,6 +100,18 @@ def cancel_runs(call: Call) -> list[Run]:
         # At once, since the job that follows the run may be waiting for its turn to write.
         ask_to_stop(context, run)
     return cancelled
+
+
+def _cancel_one(runs: Runs, run_id: str, login: str) -> Run | None:
+    # Again if it has just moved on to its next status.
+    while (run := runs.get(run_id)) and run.status != "finished":
+        if runs.update(run, flush=True, cancelled_by=login):
+            return run
+    return None
+
+
+def _run_id(call: Call) -> str:
+    return hashlib.sha256(f"{call.context.job.repository_id} {call.key}".encode()).hexdigest()[:32]
 
 
 def _require_write(call: Call) -> None:

@@ -17,7 +17,14 @@ CONFIRMED, NOT_REPRODUCED = "repro: confirmed", "repro: not reproduced"
 PROGRESS_SECONDS = 60
 
 
+def is_preview(run: Run) -> bool:
+    """It was planned for the queue's page, so no reason for holding it was ever given on the issue."""
+    return run.held_because is None and run.approval is None
+
+
 def announce(context: Context, runs: Runs, run: Run) -> None:
+    if is_preview(run):
+        return
     comment = OwnComment(context, run.number, f"run-{run.id}")
     reproduced = run.result is not None and run.result.verdict == "reproduced"
     news = f"{run.status}{' reproduced' * reproduced}{' cancelled' * bool(run.cancelled_by)}"

@@ -58,7 +58,7 @@ def find_repository() -> None:
         fail(301 if request.method == "GET" else 307, "Moved Permanently", {"Location": location})
     if repository.archived and request.method != "GET":
         fail(403, "Repository was archived so is read-only.")
-    g.repository = repository
+    g.repository, g.login = repository, installation.login
 
 
 @repository_routes.get("")
@@ -125,13 +125,13 @@ def create_comment(issue_number: int) -> tuple[Json, int]:
     hub, issue = current_hub(), find_issue(issue_number)
     if issue.locked:
         fail(403, "Unable to create comment because issue is locked.")
-    return hub.json.comment(issue, hub.comment(issue, _body(), BOT)), 201
+    return hub.json.comment(issue, hub.comment(issue, _body(), g.login)), 201
 
 
 @repository_routes.patch("/issues/comments/<int:comment_id>")
 def update_comment(comment_id: int) -> Json:
     hub, (issue, comment) = current_hub(), find_comment(comment_id)
-    hub.edit_comment(issue, comment, _body(), BOT)
+    hub.edit_comment(issue, comment, _body(), g.login)
     return hub.json.comment(issue, comment)
 
 
@@ -153,7 +153,7 @@ def list_events(issue_number: int) -> Response:
 def add_labels(issue_number: int) -> list[Json]:
     hub, issue = current_hub(), find_issue(issue_number)
     for name in [_text(name, MAX_LABEL) for name in request.get_json()["labels"]]:
-        hub.set_label(issue, name, True, BOT)
+        hub.set_label(issue, name, True, g.login)
     return hub.json.labels(issue)
 
 
@@ -162,7 +162,7 @@ def remove_label(issue_number: int, name: str) -> list[Json]:
     hub, issue = current_hub(), find_issue(issue_number)
     if name not in issue.labels:
         fail(404, "Label does not exist")
-    hub.set_label(issue, name, False, BOT)
+    hub.set_label(issue, name, False, g.login)
     return hub.json.labels(issue)
 
 

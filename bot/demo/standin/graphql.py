@@ -53,7 +53,29 @@ def _releases(repository: Repository, variables: Json) -> Json:
     return {"repository": {"releases": page}}
 
 
-_OPERATIONS = {"Issues": _issues, "Issue": _one_issue, "Releases": _releases}
+def _traces(repository: Repository, variables: Json) -> Json:
+    if not ((issue := repository.issues.get(variables["number"])) and _is_listed(issue)):
+        return {"repository": {"issue": None}}
+    events: list[Json] = [
+        {"__typename": "TransferredEvent"}
+        for other in list(current_hub().repositories.values())
+        for former in list(other.issues.values())
+        if former.moved_to is issue
+    ]
+    events += [
+        {"__typename": "CommentDeletedEvent", "deletedCommentAuthor": _actor(author), "actor": _actor(by)}
+        for author, by in issue.deletions
+    ]
+    page = _page(list(enumerate(events)), lambda item: item[0], variables["after"], 100, lambda item: item[1])
+    return {"repository": {"issue": {"timelineItems": page}}}
+
+
+def _actor(login: str) -> Json:
+    """GraphQL gives a bot's login without its suffix."""
+    return {"__typename": current_hub().json.user(login)["type"], "login": login.removesuffix("[bot]")}
+
+
+_OPERATIONS = {"Traces": _traces, "Issues": _issues, "Issue": _one_issue, "Releases": _releases}
 
 
 def _page(

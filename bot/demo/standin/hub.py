@@ -208,6 +208,7 @@ class Hub:
 
     def delete_comment(self, issue: Issue, comment: Comment, by: str = MAINTAINER) -> None:
         issue.comments.remove(comment)
+        issue.deletions.append((comment.author, by))
         self._emit_comment("deleted", issue, comment, by)
 
     def _add(self, issue: Issue) -> Issue:

@@ -67,7 +67,7 @@ def remove_assignees(issue_number: int) -> Json:
 
 @repository_routes.delete("/issues/comments/<int:comment_id>")
 def delete_comment(comment_id: int) -> tuple[str, int]:
-    current_hub().delete_comment(*find_comment(comment_id), by=BOT)
+    current_hub().delete_comment(*find_comment(comment_id), by=g.login)
     return "", 204
 
 

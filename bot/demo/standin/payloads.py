@@ -4,7 +4,7 @@ import base64
 import hashlib
 import time
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
@@ -67,6 +67,8 @@ def _resource(record: Record, url: str, html_url: str, links: str = "") -> Json:
 @dataclass(frozen=True)
 class Payloads:
     web_url: str
+    # What the App's owner has changed: any of `permissions`, `events`, `name` and `owner`.
+    registration: Json = field(default_factory=dict, compare=False)
 
     def repository_url(self, repository: Repository) -> str:
         return f"{self.web_url}{API_PATH}/repos/{repository.full_name}"
@@ -95,8 +97,14 @@ class Payloads:
             **_each("created_at updated_at", timestamp(0)),
             "owner": self.user("operator"),
             "description": None,
-            "permissions": {"contents": "read", "issues": "write", "metadata": "read"},
-            "events": ["issues", "issue_comment", "push"],
+            "permissions": {
+                "contents": "read",
+                "issues": "write",
+                "metadata": "read",
+                "pull_requests": "read",
+            },
+            "events": ["issue_comment", "issues", "push", "repository"],
+            **self.registration,
         }
 
     def installation(self, installation: Installation) -> Json:

@@ -24,6 +24,8 @@ class Record:
 @dataclass(eq=False)
 class Installation(Record):
     account: str
+    # Who writes with its tokens. A workflow's GITHUB_TOKEN is of an installation too, of GitHub's own App.
+    login: str = BOT
     suspended: bool = False
     graphql_points: int = GRAPHQL_QUOTA
     # Each token, and when it expires.
@@ -79,13 +81,16 @@ class Issue(Record):
     moved_to: "Issue | None" = None
     labels: list[str] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
+    # Who wrote each deleted comment, and who deleted it.
+    deletions: list[tuple[str, str]] = field(default_factory=list)
     events: list[LabelEvent] = field(default_factory=list)
     assignees: list[str] = field(default_factory=list)
     updated_at: float = field(default_factory=time.time)
 
     @property
     def bot_comments(self) -> list[Comment]:
-        return [comment for comment in self.comments if comment.author == BOT]
+        login = self.repository.installation.login
+        return [comment for comment in self.comments if comment.author == login]
 
 
 @dataclass(eq=False)

@@ -1,0 +1,47 @@
+"""Done, snooze and reopen. Only the queue knows of them."""
+
+import re
+
+from bot.queue.acts.models import Draft, Refusal
+from bot.queue.acts.selection import Selection, changing, count, named
+from bot.queue.clock import DAY
+
+DEFAULT_DAYS = 7
+MOST_DAYS = 365
+AWAKE = dict.fromkeys(("done_at", "snoozed_at", "snoozed_until"))
+ALL_CLOSED = "Every issue there is closed. Reopen one on GitHub first."
+
+
+def done(selection: Selection) -> Draft:
+    if not (groups := [group for group in selection.groups if group.standing.active]):
+        raise Refusal("That is done already.")
+    steps = [changing(issue, done_at=selection.now) for group in groups for issue in group.standing.active]
+    return Draft(f"Marked {named(groups)} done", "marked it done", steps)
+
+
+def snooze(selection: Selection) -> Draft:
+    text, now = selection.text("days") or str(DEFAULT_DAYS), selection.now
+    if not (re.fullmatch(r"[0-9]{1,3}", text) and 1 <= (days := int(text)) <= MOST_DAYS):
+        raise Refusal(f"Snooze for 1 to {MOST_DAYS} days.")
+    if not (groups := [group for group in selection.groups if group.open]):
+        raise Refusal(ALL_CLOSED)
+    steps = [
+        changing(issue, done_at=None, snoozed_at=now, snoozed_until=now + days * DAY)
+        for group in groups
+        for issue in group.current
+    ]
+    length = count(days, "day")
+    return Draft(f"Snoozed {named(groups)} for {length}", f"snoozed it for {length}", steps)
+
+
+def reopen(selection: Selection) -> Draft:
+    if not (groups := [group for group in selection.groups if group.open]):
+        raise Refusal(ALL_CLOSED)
+    if not (groups := [group for group in groups if group.standing.state != "triage"]):
+        raise Refusal("That needs triage already.")
+    steps = [
+        changing(issue, **AWAKE, asked_at=None, reopened_at=selection.now)
+        for group in groups
+        for issue in group.current
+    ]
+    return Draft(f"Reopened {named(groups)}", "reopened it", steps)

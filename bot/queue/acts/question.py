@@ -1,0 +1,44 @@
+"""Whom to ask, and what, when the maintainer writes no question."""
+
+import time
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from bot.queue.acts.models import Refusal
+from bot.queue.acts.selection import LOGIN, select_groups
+from bot.queue.members import Member
+from bot.store.database import Database
+from bot.store.tables import issues
+
+_RUN = "the exact command or a short script that shows the crash"
+_VERSIONS = "your versions, operating system and GPU"
+_LATEST = "Does this still happen with the latest release? If so, please add the full log of that run."
+
+
+def askable(members: Sequence[Member]) -> Member | None:
+    """The newest open report by a person, who is the likeliest to answer."""
+    people = (issue for issue in reversed(members) if issue.open and LOGIN.fullmatch(issue.author or ""))
+    return next((issue for issue in people if issue.author != "ghost"), None)
+
+
+def default_question(database: Database, repository_id: int, group_id: str) -> str:
+    try:
+        [group] = select_groups(database, repository_id, [group_id], time.time())
+    except Refusal:
+        return ""
+    issue = askable(group.current)
+    return question_for(database, repository_id, issue.number) if issue else ""
+
+
+def question_for(database: Database, repository_id: int, number: int) -> str:
+    """For what the report lacks."""
+    row = database.first(sa.select(issues.c.diagnosis).filter_by(repository_id=repository_id, number=number))
+    diagnosis = row.diagnosis if row else {}
+    for remedy in diagnosis.get("remedies", ()):
+        if remedy["id"].startswith("request-"):
+            return f"Please {remedy['text']}"
+    lacking = [
+        words for key, words in (("commands", _RUN), ("environment", _VERSIONS)) if not diagnosis.get(key)
+    ]
+    return f"Could you add {', and '.join(lacking)}?" if lacking else _LATEST
