@@ -1,10 +1,13 @@
 """`crashbot demo`: the real bot, a stand-in for GitHub and a real crash."""
 
+import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
+import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +16,8 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
 
-from bot.demo.report import PROJECT, SCRIPT, TITLE, issue_body, run_program
+from bot.demo.backlog import Backlog
+from bot.demo.report import PROJECT, SCRIPT, SECOND_TITLE, TITLE, issue_body, run_program
 from bot.demo.reproducing import REPOSITORY, SETTINGS, commit_all, declare_runner, has_sandbox
 from bot.demo.server import BotServer, ServerFailed, wait_for
 from bot.demo.standin import StandIn
@@ -29,10 +33,11 @@ _LONG_FOLDS = r"(?s)<details><summary>(?:Output|Native backtrace)</summary>.*?</
 
 
 @click.command("demo")
-def command() -> None:
+@click.option("--stay", is_flag=True, help="Stay up even when not at a terminal.")
+def command(stay: bool) -> None:
     """Crash a small program, file its output with a stand-in for GitHub, and see it diagnosed and reproduced.
 
-    Needs no settings and no network. At a terminal it stays up, so that you can file crashes of your own.
+    Needs no settings and no network. At a terminal it stays up and opens the triage queue.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     console = Console(highlight=False, markup=False, emoji=False)
@@ -49,10 +54,14 @@ def command() -> None:
             hub, project = github.hub, Path(name) / "accelerator"
             body = _crash(console, project)
             repository = hub.create_repository(REPOSITORY)
+            backlog = Backlog(hub, repository)
+            with hub.webhooks.held():
+                backlog.file_history()
             if shutil.which("git"):
                 body += f"\nIt fails at commit {commit_all(project)}.\n"
                 repository.git_folder = project
                 hub.push(repository, SETTINGS_PATH, SETTINGS)
+            hub.install(repository)
             issue = hub.open_issue(repository, TITLE, body)
             console.print(f"\nFiled the output as issue #{issue.number}: {TITLE}\n", style="bold")
             # The labels come last.
@@ -63,12 +72,14 @@ def command() -> None:
                 _reproduce(console, hub, bot, issue, sandboxed=sandboxed)
             else:
                 console.print("\nInstall git, and the demo goes on to reproduce the crash with /repro.")
-            if sys.stdin.isatty() and sys.stdout.isatty():
-                page = hub.json.issue_page(issue)
-                console.print(f"\nSee it, and file crashes of your own, at {page}", soft_wrap=True)
-                with suppress(KeyboardInterrupt):
-                    console.print("Press Ctrl-C to stop.")
-                    bot.process.wait()
+            backlog.file_news()
+            if sandboxed and repository.git_folder:
+                # Left for the visitor to approve.
+                hub.comment(hub.open_issue(repository, SECOND_TITLE, body, "reporter-2"), "/repro --runs 5")
+            _show_queue(console, bot)
+            at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+            if stay or at_terminal:
+                _stay(console, bot, hub.json.issue_page(issue), open_browser=at_terminal)
     except ServerFailed as error:
         raise click.ClickException(str(error)) from None
 
@@ -103,6 +114,25 @@ def _reproduce(console: Console, hub: Hub, bot: BotServer, issue: Issue, *, sand
         hub.push(issue.repository, SETTINGS_PATH, None)
     console.print()
     _show(console, issue, "crashbot answered")
+
+
+def _show_queue(console: Console, bot: BotServer) -> None:
+    wait_for(bot.idle, REPLY_SECONDS)
+    console.print("\nWith half a year of model-written issues, maintainers get a queue.", style="bold")
+    console.print("$ crashbot queue", style="bold")
+    subprocess.run([sys.executable, "-P", "-m", "bot", "queue"], env=bot.environment, check=False)
+
+
+def _stay(console: Console, bot: BotServer, issue_page: str, *, open_browser: bool) -> None:
+    queue_page = f"{bot.url}/queue/{REPOSITORY}"
+    with suppress(KeyboardInterrupt):
+        console.print(f"\nThe triage queue (sign in as {MAINTAINER}): {queue_page}", soft_wrap=True)
+        console.print(f"The stand-in, to file crashes of your own: {issue_page}", soft_wrap=True)
+        console.print("Press Ctrl-C to stop.")
+        # With no display, a text browser would take over the terminal.
+        if open_browser and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
+            webbrowser.open(queue_page)
+        bot.process.wait()
 
 
 def _show(console: Console, issue: Issue, title: str) -> None:

@@ -6,12 +6,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Self
 
 from bot.demo.standin import StandIn
+from bot.demo.standin.sign_in import CLIENT_ID, CLIENT_SECRET
 from bot.demo.standin.state import APP_ID
+from bot.jobs.counts import count_jobs
 from bot.settings.operator import PREFIX
+from bot.store.database import Database
 
 START_SECONDS = 90
 
@@ -41,10 +45,14 @@ class BotServer:
             "app_id": APP_ID,
             "private_key_file": key_file,
             "webhook_secret": github.hub.webhooks.secret,
+            "client_id": CLIENT_ID,
+            "client_secret": CLIENT_SECRET,
             "github_api_url": github.api_url,
             "data_dir": folder / "data",
             "write_interval": 0,
         } | settings
+        in_folder = f"sqlite:///{settings['data_dir']}/crashbot.sqlite"
+        self._database_url = str(settings.get("database_url", in_folder))
         # None of the caller's own settings, which may name a real database.
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         self.environment |= {PREFIX + name.upper(): str(value) for name, value in settings.items()}
@@ -57,6 +65,11 @@ class BotServer:
     @property
     def log(self) -> str:
         return self._log_file.read_text(errors="replace")
+
+    def idle(self) -> bool:
+        """Whether no delivery is on its way, and no job waits or runs."""
+        with closing(Database(self._database_url)) as database:
+            return self._github.hub.webhooks.idle and count_jobs(database).idle
 
     def start(self) -> None:
         """Return once the worker is ready. A second start takes the same port."""

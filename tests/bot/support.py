@@ -6,9 +6,9 @@ import psutil
 import sqlalchemy as sa
 
 from bot.demo.server import BotServer, wait_for
+from bot.jobs.counts import count_jobs
 from bot.jobs.queue import jobs_database_url
 from bot.store.database import Database
-from bot.store.inbox import waiting_deliveries
 from bot.store.issues import IssueRecord
 
 PATIENCE = 60
@@ -43,11 +43,7 @@ class Bot:
         return sum(row.status in statuses for row in rows)
 
     def _idle(self):
-        return (
-            self.github.hub.webhooks.idle
-            and not waiting_deliveries(self.database)
-            and not self.jobs("PENDING", "ENQUEUED", "DELAYED")
-        )
+        return self.github.hub.webhooks.idle and count_jobs(self.database).idle
 
     def settle(self):
         """Wait until no work is left, so that a test can also assert what did not happen."""

@@ -30,7 +30,9 @@ function swap(region) {
   old.dataset.acts = region.dataset.acts;
 }
 
-function show(page) {
+function show({ page, address }) {
+  // A merge or a split may have moved the group, or the session has ended.
+  if (address.pathname !== location.pathname) return location.replace(address);
   const place = rows.position();
   const focused = document.activeElement;
   regionsOf(page).forEach(swap);
@@ -39,17 +41,10 @@ function show(page) {
 }
 
 async function load(address, options) {
-  const reply = await fetch(address, options);
+  const reply = await fetch(address, { headers: { Accept: "text/html" }, ...options });
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   if (!reply.ok) throw new RangeError(page.getElementById("problem")?.textContent ?? `The server answered ${reply.status}.`);
   return { page, address: new URL(reply.url) };
-}
-
-// A merge or a split may have moved the group to another address.
-function follow(address) {
-  if (address.pathname === location.pathname) return;
-  address.searchParams.delete("acts");
-  history.replaceState(null, "", address);
 }
 
 export async function refresh() {
@@ -59,9 +54,7 @@ export async function refresh() {
   address.searchParams.set("acts", toast().dataset.acts);
   try {
     const loaded = await load(address);
-    if (turn !== newest) return;
-    follow(loaded.address);
-    show(loaded.page);
+    if (turn === newest) show(loaded);
   } catch {
     watch(10 * POLL_MS);
   }
@@ -81,8 +74,7 @@ export async function send(address, fields) {
     const loaded = await load(address, { method: "POST", body: new URLSearchParams(fields) });
     rows.select(() => false);
     sent.delete("toast");
-    follow(loaded.address);
-    show(loaded.page);
+    show(loaded);
     return true;
   } catch (error) {
     complain(error instanceof RangeError ? error.message : "No answer came, or you are signed out. Reload the page.");
@@ -93,7 +85,9 @@ export async function send(address, fields) {
   }
 }
 
-if (new URL(location).searchParams.has("acts")) history.replaceState(null, "", document.forms.acts.elements.back.value);
+const shareable = new URL(location);
+shareable.searchParams.delete("acts");
+history.replaceState(null, "", shareable);
 document.addEventListener("visibilitychange", refresh);
 addEventListener("pageshow", ({ persisted }) => persisted && refresh());
 watch();

@@ -1,0 +1,60 @@
+"""A group's pages."""
+
+import math
+from typing import Any, NoReturn
+
+from flask import abort, redirect, request
+from flask.typing import ResponseReturnValue
+
+from bot.queue.acts import default_question, family_choices
+from bot.queue.detail import group_detail, group_of, group_runs
+from bot.queue.family_file import family_toml
+from bot.queue.models import PAGE_SIZE
+from bot.web.pages.rendering import act_ids, here, page_number, render, scope
+from bot.web.pages.repro import about_runs
+
+
+def no_such_group() -> NoReturn:
+    abort(404, "This repository has no such group. It may have been merged into another.")
+
+
+def group(group_id: str) -> ResponseReturnValue:
+    shown, page = request.args.get("issue", type=_issue_number), page_number()
+    detail = group_detail(*scope(), group_id, shown, page) or no_such_group()
+    runs = group_runs(*scope(), group_id)
+    kept: dict[str, Any] = {"issue": shown, "page": page if page > 1 else None}
+    return render(
+        "group.html",
+        detail=detail,
+        group=detail.group,
+        runs=runs,
+        page=page,
+        pages=math.ceil(detail.group.reports / PAGE_SIZE),
+        families=family_choices(*scope()),
+        question=default_question(*scope(), group_id),
+        address=lambda **changes: here("group", group_id=group_id, **kept | changes),
+        # By issue, since an action may change the group's id.
+        back=here("issue", number=detail.group.number, **kept),
+        **about_runs(runs),
+    )
+
+
+def issue(number: int) -> ResponseReturnValue:
+    """Lead to the group that an issue is in now."""
+    kept = {key: request.args[key] for key in ("issue", "page", "acts") if request.args.get(key)}
+    if group_id := group_of(*scope(), number):
+        return redirect(here("group", group_id=group_id, **kept))
+    if act_ids():
+        return redirect(here("queue", acts=kept["acts"]))
+    abort(404, f"The bot knows of no crash in #{number}.")
+
+
+def family(group_id: str) -> ResponseReturnValue:
+    toml = family_toml(*scope(), group_id) or no_such_group()
+    return render("family.html", toml=toml, group_id=group_id, back=here("family", group_id=group_id))
+
+
+def _issue_number(text: str) -> int:
+    if not 0 < int(text) < 10**9:
+        raise ValueError(text)
+    return int(text)

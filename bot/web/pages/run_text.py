@@ -1,0 +1,50 @@
+"""A run as the pages tell it."""
+
+from bot.comments.markdown import code_span, fenced
+from bot.comments.repro_plan import everything_run, purpose, sentences
+from bot.comments.repro_result import render_run
+from bot.store.runs import Run
+
+# Each state's words and tone.
+REPRO_STATES = {
+    "none": ("Not run", ""),
+    "held": ("Needs approval", "warn"),
+    "queued": ("Queued", "accent"),
+    "running": ("Running", "accent"),
+    "reproduced": ("Reproduced", "bad"),
+    "different-crash": ("Another crash", "warn"),
+    "not-reproduced": ("Not reproduced", ""),
+    "error": ("Could not run", ""),
+}
+RUN_STATES = REPRO_STATES | {"cancelling": ("Cancelling", ""), "cancelled": ("Cancelled", "")}
+
+
+def run_state(run: Run) -> str:
+    if run.cancelled_by:
+        return "cancelled" if run.status in ("held", "finished") else "cancelling"
+    if run.status == "finished":
+        return (run.result and run.result.verdict) or "error"
+    return run.status
+
+
+def run_text(run: Run) -> str:
+    """Markdown: what GitHub shows, but with no command to type for an approval."""
+    if run.status != "held":
+        return render_run(run).replace(" `/repro cancel` stops it.", "")
+    plan, job = run.plan, run.plan.job
+    script = " It runs the reporter's script." * bool(job.files)
+    parts = [f"This would {purpose(plan)}.{script} {sentences(plan.missing)}", everything_run(job)]
+    if job.setup.commands:
+        commands = fenced("\n".join(job.setup.commands), "sh")
+        parts.append(f"First comes the set-up in {code_span('.github/crashbot.toml')}:\n\n{commands}")
+    return "\n\n".join(parts)
+
+
+def logs(run: Run) -> list[tuple[str, str]]:
+    """Each with its title."""
+    if (result := run.result) is None:
+        return []
+    found = [("Why it could not run", result.error_output)]
+    found += [(f"Output of {crash.command or result.command}", crash.output) for crash in result.crashes]
+    found += [(f"With {evidence.tool}", evidence.output) for evidence in result.evidence]
+    return [(title, text) for title, text in found if text.strip()]
