@@ -34,4 +34,4 @@ def install_access(app: Flask, database: Database, settings: OperatorSettings | 
     app.after_request(protection.add_headers)
     app.register_blueprint(routes.blueprint)
     if site.public_url:
-        app.wsgi_app = protection.served_at(site.public_url, app.wsgi_app)  # type: ignore[method-assign]
+        app.wsgi_app = protection.served_at(site.public_url, app.wsgi_app)  # type: ignore[method-assign, assignment]

@@ -4,7 +4,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from bot.web.access.models import TokenRefused
 
@@ -21,7 +21,7 @@ class Recent:
 
     def answer(self, token: str, question: str, ask: Callable[[], Answer]) -> Answer:
         key, now = hashlib.sha256(f"{token} {question}".encode()).digest(), time.monotonic()
-        known = self._answers.get(key)
+        known: tuple[float, Any] | None = self._answers.get(key)
         if known is None or now - known[0] >= KEEP_SECONDS:
             try:
                 known = now, ask()
@@ -31,8 +31,7 @@ class Recent:
             self._keep(key, known)
         if known[1] is TokenRefused:
             raise TokenRefused
-        answer: Answer = known[1]
-        return answer
+        return cast(Answer, known[1])
 
     def _keep(self, key: bytes, known: tuple[float, Any]) -> None:
         with self._lock:

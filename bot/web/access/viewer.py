@@ -124,6 +124,9 @@ def _ask_to_sign_in() -> NoReturn:
         _refuse("Send a GitHub token as `Authorization: Bearer TOKEN`, or sign in at /login.")
     if request.method not in ("GET", "HEAD"):
         _refuse("You are signed out, so nothing was changed. Reload the page to sign in, and try again.")
+    if request.headers.get("Sec-Fetch-Dest") == "empty":
+        # A page's script, which would take the sign-in page for the one that it asked for.
+        _refuse("You are signed out. Reload the page to sign in.")
     query = request.query_string.decode(errors="replace")
     abort(redirect(url_for("access.login", next=quote(request.path) + (f"?{query}" if query else ""))))
 

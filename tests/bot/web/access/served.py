@@ -1,6 +1,7 @@
 """The smallest site that uses sign-in, served over HTTP."""
 
 import threading
+import uuid
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ from bot.settings.operator import OperatorSettings
 from bot.store.session_tables import sessions
 from bot.store.tables import repositories
 from bot.web.access import current_viewer, install_access, optional_viewer, require_repository
-from bot.web.webhook import webhook_blueprint
+from bot.web.webhook import signature_of, webhook_blueprint
 
 # Never looked up: `Proxy` stands for it.
 PUBLIC_URL = "https://crashbot.invalid"
@@ -155,3 +156,12 @@ def running_site(github, database, **settings):
 def behind_proxy(github, database):
     accounts_of(github.app).clients["proxied"] = Client("secret", [f"{PUBLIC_URL}/login/callback"])
     return running_site(github, database, public_url=PUBLIC_URL, client_id="proxied", client_secret="secret")
+
+
+def deliver(site, browser):
+    headers = {
+        "X-Hub-Signature-256": signature_of(b"{}", site.github.hub.webhooks.secret),
+        "X-GitHub-Event": "ping",
+        "X-GitHub-Delivery": str(uuid.uuid4()),
+    }
+    return browser.post(f"{browser.url}/webhook", b"{}", headers=headers)

@@ -1,13 +1,11 @@
 import subprocess
 import sys
 import time
-import uuid
 
 import pytest
 from itsdangerous import TimestampSigner
 
-from bot.web.webhook import signature_of
-from tests.bot.web.access.served import PUBLIC_URL, behind_proxy, running_site
+from tests.bot.web.access.served import PUBLIC_URL, behind_proxy, deliver, running_site
 
 
 @pytest.fixture
@@ -22,15 +20,6 @@ def cookies_set(*answers):
         first.partition("=")[0]: {flag for flag in flags if not flag.startswith(("Expires", "Max-Age"))}
         for first, *flags in lines
     }
-
-
-def deliver(site, browser):
-    headers = {
-        "X-Hub-Signature-256": signature_of(b"{}", site.github.hub.webhooks.secret),
-        "X-GitHub-Event": "ping",
-        "X-GitHub-Delivery": str(uuid.uuid4()),
-    }
-    return browser.post(f"{browser.url}/webhook", b"{}", headers=headers)
 
 
 def test_a_form_needs_the_token_of_its_own_session(site, repo, login, browser):

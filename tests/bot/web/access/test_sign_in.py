@@ -147,6 +147,7 @@ def test_a_session_expires_and_is_then_removed(site, repo, login, browser):
     token = browser.token()
     site.let_pass(61)
     assert is_signed_out(browser)
+    assert browser.visit("/", headers={"Sec-Fetch-Dest": "empty"}).status_code == 401
     # No redirect, which would lose the action without a word.
     refused = browser.submit(f"/queue/{repo.full_name}", token)
     assert (refused.status_code, "nothing was changed" in refused.text) == (401, True)
