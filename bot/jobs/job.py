@@ -5,11 +5,15 @@ from typing import Any
 
 # Someone is waiting for these. They go first, and have slots and writes that no other job may use.
 # `forget_comment` must not overtake the command that it erases.
-URGENT = frozenset({"obey_comment", "forget_comment", "follow_run"})
+URGENT = frozenset({"obey_comment", "forget_comment", "follow_run", "carry_out_act"})
 # These go on to write, so they are not started, and read nothing, while their repository may not.
 WRITING = frozenset({"triage_issue", "label_changed"})
 # These act on how things stand when they start, so of several equal ones that wait only the last runs.
-REPEATABLE = frozenset({"triage_issue", "label_changed", "check_settings", "owners_changed", "refit_model"})
+REPEATABLE = frozenset(
+    {"triage_issue", "label_changed", "check_settings", "owners_changed", "refit_model", "assignees_changed"}
+)
+# With waits that double from 1 s to 15 minutes, a job outlasts an outage of about five hours.
+MAX_FAILURES = 30
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,15 @@ class Job:
     @property
     def urgent(self) -> bool:
         return self.handler in URGENT
+
+    @property
+    def name(self) -> str:
+        return f"{self.handler} (repository {self.repository_id}, {self.subject})"
+
+    @property
+    def log_fields(self) -> dict[str, object]:
+        fields = {"job": self.handler, "repository": self.repository_id, "subject": self.subject}
+        return {"delivery": self.delivery, **fields} if self.delivery else dict(fields)
 
     def to_json(self) -> dict[str, Any]:
         """`Job(**...)` reads it back."""

@@ -1,106 +1,144 @@
 """The worker process: moves deliveries from the inbox to the queue, and runs the jobs."""
 
-import fcntl
-import itertools
+import gc
 import logging
 import os
+import random
 import signal
+import socket
 import threading
 import time
-import uuid
-from pathlib import Path
+from dataclasses import replace
+from typing import NoReturn
 
 import sqlalchemy as sa
 
-from bot.jobs.processes import log_to_stderr, on_supervisor_exit, stop_event
+from bot.backends.local import LocalBackend
+from bot.jobs.dispatch import Dispatcher, take_deliveries
+from bot.jobs.lease import Lease, new_identity
+from bot.jobs.processes import REFUSED, log_to_stderr, on_supervisor_exit, stop_event
 from bot.jobs.queue import Queue
 from bot.jobs.runner import Runner
-from bot.settings.operator import load_operator_settings
-from bot.store.database import Database
-from bot.store.inbox import mark_dispatched, waiting_deliveries
-from bot.store.tables import workers
+from bot.jobs.salvage import salvage
+from bot.logs import keep_secret
+from bot.settings.engine import load_engine_settings
+from bot.settings.operator import OperatorSettings, SetupError, load_operator_settings
+from bot.store import leases
+from bot.store.database import Database, reason_of
+from bot.store.pacing import forget_old_writes
+from bot.upkeep.schedule import keep_up
 from classifier import analyze
 
 log = logging.getLogger("bot.jobs.worker")
 
 POLL_SECONDS = 0.03
-HEARTBEAT_SECONDS = 5
-DEAD_AFTER_SECONDS = 60
+RECOVER_SECONDS = 1
+TIDY_SECONDS = 60
 
 
-def claim_worker_id(data_dir: Path) -> str:
-    """An id that no live worker has. It is a dead one's if possible, whose jobs then resume at once."""
-    for slot in itertools.count():
-        # Left open: the lock lasts exactly as long as this process.
-        descriptor = os.open(data_dir / f"worker-{slot}.id", os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            break
-        except BlockingIOError:
-            os.close(descriptor)
-    if not (worker_id := os.read(descriptor, 64).decode()):
-        worker_id = uuid.uuid4().hex
-        os.write(descriptor, worker_id.encode())
-    return worker_id
-
-
-def dispatch(database: Database, queue: Queue) -> bool:
-    """Enqueue, then mark: after a crash between the two, the job's id stops a second copy."""
-    waiting = waiting_deliveries(database)
-    for guid, jobs in waiting.items():
-        for index, job in enumerate(jobs):
-            queue.enqueue(f"{guid}/{index}", job)
-    if waiting:
-        queue.wake()
-        mark_dispatched(database, list(waiting))
-    return bool(waiting)
-
-
-def heartbeat(database: Database, queue: Queue, worker_id: str) -> None:
-    """Say that this worker lives, and take the jobs of any that has long been silent."""
-    now = time.time()
-    database.upsert(workers, id=worker_id, seen_at=now)
-    silent = workers.c.seen_at < now - DEAD_AFTER_SECONDS
-    for dead in database.run(sa.select(workers.c.id).where(silent)):
-        queue.take_over(dead.id)
-        database.run(workers.delete().where(workers.c.id == dead.id, silent))
-
-
-def work(database: Database, queue: Queue, worker_id: str, stop: threading.Event) -> None:
-    next_heartbeat = 0.0
+def join(runner: Runner, settings: OperatorSettings, seconds: float, stop: threading.Event) -> Lease | None:
+    """Take a lease under a new id, waiting for the database if need be. None if told to stop first."""
+    database, place = runner.database, f"{socket.gethostname()}:{settings.data_dir.resolve()}"
+    local = any(isinstance(each.backend, LocalBackend) for each in runner.runners)
+    worker_id, predecessor = new_identity(settings.data_dir)
+    # A worker that has just died elsewhere looks alive for this long.
+    patience = time.monotonic() + seconds + 1
     while not stop.is_set():
         try:
-            if time.monotonic() >= next_heartbeat:
-                heartbeat(database, queue, worker_id)
-                next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
-            if not dispatch(database, queue):
-                time.sleep(POLL_SECONDS)
+            leases.release(database, predecessor)
+            # Registered first, so that of two that start together at least one sees the other.
+            leases.register(database, worker_id, seconds, place, runs_locally=local)
+            if not (others := leases.places_apart(database, place, runs_locally=local)):
+                return Lease(database, worker_id, seconds)
+            leases.release(database, worker_id)
+            if time.monotonic() > patience:
+                raise SetupError(
+                    "A `local` runner needs every worker on one machine with one CRASHBOT_DATA_DIR, but this "
+                    f"one is at {place} and another at {min(others)}. Stop one, or use Slurm or GitHub Actions."
+                )
         except sa.exc.SQLAlchemyError as error:
-            log.error("The database is unavailable: %s", str(error).splitlines()[0])
+            log.warning("Waiting for the database: %s", reason_of(error))
+        time.sleep(random.uniform(0.5, 1))
+    return None
+
+
+def recover(database: Database, queue: Queue, lease: Lease) -> int:
+    """Take back what others have left, and return how many workers there are."""
+    if lease.may_judge_others:
+        for worker_id in leases.revoke_expired(database):
+            log.warning("The lease of worker %s has run out", worker_id)
+    queue.recover(lambda: leases.holders(database))
+    salvage(database, queue.ledger)
+    return max(len(leases.holders(database)), 1)
+
+
+def work(runner: Runner, queue: Queue, lease: Lease, stop: threading.Event) -> None:
+    database = runner.database
+    dispatcher = Dispatcher(database, runner.write_limits, queue.ledger.in_flight, queue.enqueue)
+    next_recovery = next_tidying = 0.0
+    workers = 1
+    while not stop.is_set():
+        try:
+            if time.monotonic() >= next_recovery:
+                workers = recover(database, queue, lease)
+                next_recovery = time.monotonic() + RECOVER_SECONDS
+            if time.monotonic() >= next_tidying:
+                forget_old_writes(database)
+                next_tidying = time.monotonic() + TIDY_SECONDS
+            take_deliveries(database)
+            if dispatcher.dispatch(workers):
+                queue.wake()
+            time.sleep(POLL_SECONDS)
+        except sa.exc.SQLAlchemyError as error:
+            log.error("The database is unavailable: %s", reason_of(error))
             time.sleep(1)
 
 
-def main() -> None:
+def run(stop: threading.Event) -> int:
+    settings, engine = load_operator_settings(), load_engine_settings()
+    keep_secret(settings.webhook_secret.get_secret_value())
+    runner = Runner.from_settings(settings)
+    # Loads the model now, so that the first issue does not wait for it.
+    analyze('Traceback (most recent call last):\n  File "a.py", line 1, in f\nRuntimeError: warm-up')
+    # A full collection would hold the interpreter while it walks all that was loaded.
+    gc.freeze()
+    if (lease := join(runner, settings, engine.lease_seconds, stop)) is None:
+        return 0
+    try:
+        runner = replace(runner, confirm_lease=lease.confirm)
+        queue = Queue(runner, lease)
+        threading.Thread(target=keep_up, args=(runner, settings, stop), name="upkeep", daemon=True).start()
+        log.info("The worker is ready")
+        # In a thread, since DBOS waits for a database that is down for as long as it takes.
+        dispatching = threading.Thread(target=work, args=(runner, queue, lease, stop), daemon=True)
+        dispatching.start()
+        while dispatching.is_alive() and not stop.is_set():
+            time.sleep(0.1)
+        dispatching.join(0.5)
+        log.info("The worker has stopped, handing over %d running jobs", queue.drain(engine.drain_seconds))
+    finally:
+        lease.release()
+    return 0 if stop.is_set() else 1
+
+
+def main() -> NoReturn:
     # On a small machine, acknowledgements come before jobs.
     os.nice(5)
     log_to_stderr()
     stop = stop_event()
     on_supervisor_exit(lambda: os.kill(os.getpid(), signal.SIGTERM))
-    settings = load_operator_settings()
-    runner = Runner.from_settings(settings)
-    # Loads the model now, so that the first issue does not wait for it.
-    analyze('Traceback (most recent call last):\n  File "a.py", line 1, in f\nRuntimeError: warm-up')
-    worker_id = claim_worker_id(settings.data_dir)
-    queue = Queue(runner, worker_id)
-    log.info("The worker is ready")
-    status = 0
     try:
-        work(runner.database, queue, worker_id, stop)
+        status = run(stop)
+    except SetupError as error:
+        log.error("%s", error)
+        status = REFUSED
+    except sa.exc.SQLAlchemyError as error:
+        log.error("The database is unavailable: %s", reason_of(error))
+        status = 1
     except Exception:
         log.exception("The worker failed")
         status = 1
-    queue.stop()
-    # A job that is still waiting for GitHub would keep the interpreter alive. It resumes at the next start.
+    # A job that is still waiting for GitHub would keep the interpreter alive. Another worker repeats it.
     os._exit(status)
 
 

@@ -1,56 +1,179 @@
 """Each installation's share of GitHub, kept in the database so that every worker and restart honours it."""
 
+import math
+import random
 import time
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from bot.jobs.job import Later
-from bot.store.database import Database
+from bot.store.database import Database, Row
+from bot.store.job_tables import writes
 from bot.store.tables import installations
 
-# A job sleeps this long at most for its next write. For a longer wait it gives up its slot.
-LONGEST_SLEEP = 2.0
+# GitHub allows 80 and 500. A write reaches it a little after it is booked, so the windows are longer too.
+PER_MINUTE, PER_HOUR = 75, 480
+MINUTE, HOUR = 62.0, 3605.0
+# Only urgent jobs may use the last tenth of a limit.
+RESERVED = 0.1
+# A repository may have used this many times what is still free. Alone it gets five sixths, a newcomer always
+# finds room, and rivals settle on equal shares.
+GREED = 5
+# A write is booked no further ahead than this, which is as long as it can keep an urgent one waiting.
+BOOK_AHEAD, URGENT_BOOK_AHEAD = 3.0, 10.0
+# A job sleeps this long at most for its turn. For a longer wait it gives up its slot.
+LONGEST_SLEEP = 8.0
 WRITES_PER_JOB = 2
+# Of one repository, while writes are spaced. More would only hold slots while they queue for their turn.
+SPACED_JOBS = 3
+
+
+@dataclass(frozen=True)
+class WriteLimits:
+    interval: float
+    per_minute: int | None = None
+    per_hour: int | None = None
+
+    @property
+    def windows(self) -> dict[float, int]:
+        """The most writes for each length of time. An interval of 0 turns off those that are not given."""
+        usual = (PER_MINUTE, PER_HOUR) if self.interval else (None, None)
+        limits = {MINUTE: self.per_minute or usual[0], HOUR: self.per_hour or usual[1]}
+        return {seconds: limit for seconds, limit in limits.items() if limit}
+
+
+class Room(NamedTuple):
+    # How many jobs that write can run at once, and if none, for how long.
+    jobs: float
+    wait: float = 0
 
 
 class Pace:
-    def __init__(self, database: Database, installation_id: int, write_interval: float) -> None:
+    """The writes of one job."""
+
+    def __init__(
+        self,
+        database: Database,
+        installation_id: int,
+        repository_id: int,
+        limits: WriteLimits,
+        *,
+        urgent: bool = False,
+    ) -> None:
         self._database = database
         self._id = installation_id
-        self._interval = write_interval
-        self._where = installations.c.id == installation_id
+        self._repository_id = repository_id
+        self._limits = limits
+        self._urgent = urgent
+        self._has_written = False
 
     def note_limit(self, seconds: float) -> None:
         """GitHub has told this installation to wait."""
-        self._database.upsert(installations, id=self._id, limited_until=time.time() + seconds)
+        self._database.upsert(installations, id=self._id, limited_until=self._database.now + seconds)
+
+    def limited_for(self) -> float:
+        left = sa.select(installations.c.limited_until - self._database.now).where(
+            installations.c.id == self._id
+        )
+        row = self._database.first(left)
+        return max(float(row[0]), 0) if row else 0
 
     def check_limit(self) -> None:
-        row = self._database.first(sa.select(installations.c.limited_until).where(self._where))
-        if row and (wait := row.limited_until - time.time()) > 0:
+        if wait := self.limited_for():
             raise Later(wait, "the installation is rate limited")
 
-    def before_write(self) -> None:
-        self.check_limit()
-        if not self._interval:
-            return
-        self._database.insert_if_new(installations, id=self._id)
-        now = time.time()
-        write, turn = installations.c.next_write_at, installations.c.next_turn_at
-        slot = self._reserve(write, now, self._interval, write <= now + LONGEST_SLEEP)
-        if slot is not None:
-            time.sleep(max(slot - now, 0))
-            return
-        # Each waiting job gets a turn of its own. Were they all to return at once, a flood of n issues
-        # would read GitHub n² times.
-        earliest = now + max(LONGEST_SLEEP, self._interval)
-        start = self._reserve(turn, earliest, self._interval * WRITES_PER_JOB, sa.true()) or earliest
-        raise Later(start - now, "pacing writes")
+    def room(self) -> Room:
+        if not self._limits.windows:
+            return Room(math.inf)
+        usage, interval = self._usage(), self._limits.interval
+        if wait := max(self._window_wait(usage), usage.last_at + interval - usage.now - BOOK_AHEAD, 0):
+            return Room(0, wait)
+        jobs = math.ceil(min(self._free_writes(usage).values()) / WRITES_PER_JOB)
+        if interval:
+            jobs = min(jobs, 1 if usage.own_last_at + interval > usage.now else SPACED_JOBS)
+        return Room(jobs)
 
-    def _reserve(
-        self, free_at: sa.Column[float], earliest: float, length: float, condition: sa.ColumnElement[bool]
-    ) -> float | None:
-        """Take `length` seconds of a schedule, and return when they start."""
-        start = sa.case((free_at > earliest, free_at), else_=earliest)
-        update = installations.update().where(self._where, condition).values({free_at: start + length})
-        row = self._database.first(update.returning(free_at))
-        return float(row[0]) - length if row else None
+    def before_write(self) -> None:
+        """Return when it is this write's turn, or raise Later."""
+        self.check_limit()
+        if not self._limits.windows:
+            return
+        slept, ahead = 0.0, URGENT_BOOK_AHEAD if self._urgent else BOOK_AHEAD
+        while True:
+            usage = self._usage()
+            turn_in = max(usage.last_at + self._limits.interval - usage.now, 0)
+            # A repository books one turn at a time, so repositories take turns however many jobs each has.
+            pause = max(self._window_wait(usage), usage.own_last_at - usage.now, turn_in - ahead)
+            if pause <= 0:
+                if self._book(usage.number + 1, usage.now + turn_in):
+                    time.sleep(turn_in)
+                    self._has_written = True
+                    return
+            elif slept + pause > LONGEST_SLEEP:
+                raise Later(max(pause, turn_in), "pacing writes")
+            else:
+                # A job that has begun goes first, so that its comment is not left without its labels.
+                pause += 0 if self._has_written else random.uniform(0.01, 0.03)
+                time.sleep(pause)
+                slept += pause
+
+    def _book(self, number: int, at: float) -> bool:
+        """False if another write was booked since the usage was read."""
+        row = {"installation_id": self._id, "repository_id": self._repository_id, "urgent": self._urgent}
+        return bool(self._database.insert_all_new(writes, [row | {"number": number, "at": at}]))
+
+    def _usage(self) -> Row:
+        values = {"installation": self._id, "repository": self._repository_id, "urgency": self._urgent}
+        return self._database.run(_usage_query(self._database.now.name), values)[0]
+
+    def _free_writes(self, usage: Row) -> dict[float, int]:
+        counts = {MINUTE: (usage.minute, usage.own_minute), HOUR: (usage.hour, usage.own_hour)}
+        return {
+            seconds: self._free(limit, *counts[seconds]) for seconds, limit in self._limits.windows.items()
+        }
+
+    def _free(self, limit: int, used: int, own: int) -> int:
+        free = limit - used - (0 if self._urgent else math.ceil(limit * RESERVED))
+        # To stop half-way would cost another reading of the issue.
+        finishing = self._has_written and not self._urgent
+        return free if finishing else min(free, math.ceil((GREED * free - own) / (GREED + 1)))
+
+    def _window_wait(self, usage: Row) -> float:
+        full = [seconds for seconds, free in self._free_writes(usage).items() if free <= 0]
+        return max((self._until_free(seconds, usage.now) for seconds in full), default=0)
+
+    def _until_free(self, seconds: float, now: float) -> float:
+        """Let the oldest writes leave the window, one by one, until there is room."""
+        recent = writes.select().where(writes.c.installation_id == self._id, writes.c.at > now - seconds)
+        rows = self._database.run(recent.order_by(writes.c.at))
+        ours = [(row.repository_id, row.urgent) == (self._repository_id, self._urgent) for row in rows]
+        used, own = len(rows), sum(ours)
+        for row, is_ours in zip(rows, ours, strict=True):
+            used, own = used - 1, own - is_ours
+            if self._free(self._limits.windows[seconds], used, own) > 0:
+                return float(row.at) + seconds - now
+        return seconds
+
+
+@cache
+def _usage_query(clock: str) -> sa.Executable:
+    c, now = writes.c, sa.literal_column(clock, sa.Double)
+    own = (c.repository_id == sa.bindparam("repository")) & (c.urgent == sa.bindparam("urgency"))
+    in_minute, in_hour = c.at > now - MINUTE, c.at > now - HOUR
+    return sa.select(
+        now.label("now"),
+        sa.func.coalesce(sa.func.max(c.number), 0).label("number"),
+        sa.func.coalesce(sa.func.max(c.at), 0).label("last_at"),
+        sa.func.coalesce(sa.func.max(c.at).filter(own), 0).label("own_last_at"),
+        sa.func.count().filter(in_minute).label("minute"),
+        sa.func.count().filter(in_minute & own).label("own_minute"),
+        sa.func.count().filter(in_hour).label("hour"),
+        sa.func.count().filter(in_hour & own).label("own_hour"),
+    ).where(c.installation_id == sa.bindparam("installation"))
+
+
+def forget_old_writes(database: Database) -> None:
+    database.run(writes.delete().where(writes.c.at < database.now - HOUR))

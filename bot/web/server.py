@@ -1,13 +1,18 @@
 """The web process: gunicorn, on the socket that `crashbot serve` hands it."""
 
+import gc
+import logging
+import math
 import os
 import signal
 import sys
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
-from bot.jobs.processes import log_to_stderr, on_supervisor_exit
+from bot.jobs.processes import drain_seconds, log_to_stderr, on_supervisor_exit
+from bot.logs import keep_secret
 
 
 def _stop_with_supervisor(worker: Any) -> None:
@@ -19,6 +24,14 @@ def _stop_with_supervisor(worker: Any) -> None:
     on_supervisor_exit(stop)
 
 
+class _SharedLog(Logger):  # type: ignore[misc]
+    """Gunicorn's own lines get the format and the masking of all others."""
+
+    def setup(self, _config: object) -> None:
+        self.loglevel = logging.WARNING
+        self.error_log.propagate = True
+
+
 class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         options = {
@@ -26,8 +39,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "workers": 1,
             "worker_class": "gthread",
             "threads": 16,
-            "graceful_timeout": 5,
-            "loglevel": "warning",
+            "graceful_timeout": math.ceil(drain_seconds()) + 1,
+            "logger_class": _SharedLog,
             "control_socket_disable": True,
             "post_fork": lambda _master, worker: _stop_with_supervisor(worker),
         }
@@ -41,7 +54,12 @@ class Server(BaseApplication):  # type: ignore[misc]
         from bot.web.app import create_app
 
         settings = load_operator_settings()
-        return create_app(Database(settings.database), settings.webhook_secret.get_secret_value())
+        for secret in filter(None, (settings.webhook_secret, settings.client_secret)):
+            keep_secret(secret.get_secret_value())
+        app = create_app(Database(settings.database), settings.webhook_secret.get_secret_value(), settings)
+        # A full collection would hold up every acknowledgement while it walks all that was loaded.
+        gc.freeze()
+        return app
 
 
 if __name__ == "__main__":

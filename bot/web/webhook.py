@@ -3,19 +3,23 @@
 import hashlib
 import hmac
 import json
+import logging
 import re
-import socket
-import threading
-from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs
 
 from flask import Blueprint, Response, abort, request
 from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
 
 from bot.handlers.events import command_comment, jobs_for
+from bot.logs import log_context
 from bot.store.database import Database
-from bot.store.inbox import add_delivery
+from bot.store.inbox import delivery_row
+from bot.web.intake import Intake, NotStored
+from bot.web.uploads import UploadDeadlines
+
+log = logging.getLogger(__name__)
 
 # GitHub sends nothing larger.
 MAX_BODY_BYTES = 25 * 2**20
@@ -36,10 +40,22 @@ def webhook_blueprint(database: Database, secret: str) -> Blueprint:
     if not secret:
         raise ValueError("The webhook needs a secret")
     blueprint = Blueprint("webhook", __name__)
+    intake, uploads = Intake(database), UploadDeadlines()
 
     @blueprint.post("/webhook")
     def webhook() -> Response:
-        body = _signed_body(secret)
+        claimed = request.headers.get("X-GitHub-Delivery", "")
+        with log_context(delivery=claimed if _TOKEN.fullmatch(claimed) else None):
+            try:
+                return accept(_signed_body(secret, uploads))
+            except HTTPException as refusal:
+                log.warning("Refused a delivery with %s: %s", refusal.code, refusal.description)
+                raise
+            except NotStored as error:
+                log.error("The database is unavailable: %s", error)
+                return plain("The database is unavailable. Deliver this again later.", 503)
+
+    def accept(body: bytes) -> Response:
         guid, event = _header("X-GitHub-Delivery"), _header("X-GitHub-Event")
         try:
             payload = _payload(body)
@@ -47,40 +63,25 @@ def webhook_blueprint(database: Database, secret: str) -> Blueprint:
         except ValidationError as error:
             field = ".".join(map(str, error.errors()[0]["loc"]))
             abort(400, f"Not a GitHub App's {event} event: {field} is missing or wrong.")
-        add_delivery(database, guid, event, jobs, comment)
+        intake.store(delivery_row(guid, event, jobs, comment))
+        if jobs:
+            log.info("Accepted %s: %s", event, ", ".join(dict.fromkeys(job.handler for job in jobs)))
         return plain("Accepted." if jobs else "Nothing to do.", 202)
 
     return blueprint
 
 
-def _signed_body(secret: str) -> bytes:
+def _signed_body(secret: str, uploads: UploadDeadlines) -> bytes:
     # One byte over, because a chunked body is cut off silently at the limit.
     request.max_content_length = MAX_BODY_BYTES + 1
-    body = _read_in_time()
+    with uploads.limit(request.environ.get("gunicorn.socket"), UPLOAD_SECONDS):
+        body = request.get_data()
     if len(body) > MAX_BODY_BYTES:
         abort(413)
     given = request.headers.get("X-Hub-Signature-256", "")
     if not hmac.compare_digest(given.encode(errors="replace"), signature_of(body, secret).encode()):
         abort(401, "The signature is missing or does not match CRASHBOT_WEBHOOK_SECRET.")
     return body
-
-
-def _read_in_time() -> bytes:
-    """An upload that stalls or trickles would hold its thread for good, so its connection is cut."""
-    connection = request.environ.get("gunicorn.socket")
-    if connection is None:
-        return request.get_data()
-    cutter = threading.Timer(UPLOAD_SECONDS, _cut, [connection])
-    cutter.start()
-    try:
-        return request.get_data()
-    finally:
-        cutter.cancel()
-
-
-def _cut(connection: socket.socket) -> None:
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
 
 
 def _header(name: str) -> str:

@@ -3,11 +3,9 @@
 from contextlib import closing, contextmanager
 
 import psutil
-import sqlalchemy as sa
 
 from bot.demo.server import BotServer, wait_for
 from bot.jobs.counts import count_jobs
-from bot.jobs.queue import jobs_database_url
 from bot.store.database import Database
 from bot.store.issues import IssueRecord
 
@@ -35,12 +33,8 @@ def alive(process):
 
 
 class Bot:
-    def __init__(self, github, server, database, jobs):
-        self.github, self.server, self.database, self._jobs = github, server, database, jobs
-
-    def jobs(self, *statuses):
-        rows = self._jobs.run(sa.text("SELECT status FROM workflow_status"))
-        return sum(row.status in statuses for row in rows)
+    def __init__(self, github, server, database):
+        self.github, self.server, self.database = github, server, database
 
     def _idle(self):
         return self.github.hub.webhooks.idle and count_jobs(self.database).idle
@@ -72,6 +66,5 @@ def running_bot(github, folder, **settings):
     with (
         BotServer(github, folder, **settings) as server,
         closing(Database(f"sqlite:///{folder}/data/crashbot.sqlite")) as database,
-        closing(Database(jobs_database_url(database))) as jobs,
     ):
-        yield Bot(github, server, database, jobs)
+        yield Bot(github, server, database)

@@ -4,6 +4,7 @@ import pytest
 
 from bot.demo.standin.faults import Fault, primary_limit, secondary_limit
 from bot.demo.standin.webhooks import Delivery
+from bot.jobs.counts import count_jobs
 from tests.bot.support import comments_of, eventually, read_of
 
 ANSWERED = (1, ["crash", "crash: missing-module"])
@@ -72,7 +73,7 @@ def test_a_comment_deleted_before_the_bot_saw_that_it_was_posted(bot, github, hu
     deliver()
     eventually(fault.hit.is_set)
     hub.delete_comment(issue, issue.comments[0])
-    eventually(lambda: bot.jobs("ENQUEUED"))
+    eventually(lambda: count_jobs(bot.database).waiting)
     fault.release.set()
     bot.settle()
     assert issue.comments == []

@@ -7,8 +7,9 @@ import pytest
 import requests
 
 from bot.demo.standin.faults import Fault, secondary_limit
-from bot.jobs.queue import SLOTS
-from bot.store.tables import workers
+from bot.jobs.counts import count_jobs
+from bot.jobs.dispatch import SLOTS
+from bot.store.tables import installations, workers
 from tests.bot.support import alive, comments_of, eventually, read_of, running_bot
 
 
@@ -88,9 +89,9 @@ def test_a_rate_limited_installation_delays_no_other(github, hub, repo, crashes,
     with running_bot(github, tmp_path) as bot:
         github.faults.add(secondary_limit(f"POST .*/{repo.full_name}/", 3600))
         flood = [hub.open_issue(repo, "It crashes", crashes.missing_module)]
-        eventually(lambda: bot.jobs("DELAYED"))
+        eventually(lambda: bot.database.run(installations.select()))
         asked = github.faults.matching(f"{repo.full_name}|{repo.id}")
         flood += [hub.open_issue(repo, "It crashes", crashes.missing_module) for _ in range(2 * SLOTS)]
         other = hub.open_issue(hub.create_repository("other/project"), "It crashes", crashes.missing_module)
-        eventually(lambda: other.comments and bot.jobs("DELAYED") == len(flood))
+        eventually(lambda: other.labels and count_jobs(bot.database).waiting == len(flood))
         assert github.faults.matching(f"{repo.full_name}|{repo.id}") == asked

@@ -1,0 +1,150 @@
+"""`crashbot jobs`: the jobs that the workers have given up on."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+import sqlalchemy as sa
+
+from bot.cli.storage import prepare_storage
+from bot.jobs.counts import count_jobs
+from bot.jobs.ledger import open_ledger
+from bot.jobs.salvage import salvage
+from bot.logs import one_line
+from bot.settings.operator import SetupError, StorageSettings, load_settings
+from bot.store.database import Database, reason_of
+from bot.store.failed_jobs import FailedJob, drop_failed, list_failed, retry_failed
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+_ids_argument = click.argument("ids", nargs=-1, metavar="[ID]...")
+_all_option = click.option("--all", "everything", is_flag=True, help="Every failed job.")
+
+
+@click.group("jobs", invoke_without_command=True)
+@_json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """List the jobs that keep failing, and retry or drop them.
+
+    A job is tried 30 times over about five hours, and then kept here. Needs CRASHBOT_DATA_DIR or
+    CRASHBOT_DATABASE_URL as `crashbot serve` has them.
+    """
+    context.obj = as_json
+    if context.invoked_subcommand is None:
+        context.invoke(list_jobs, as_json=as_json)
+
+
+@command.command("list")
+@_json_option
+def list_jobs(as_json: bool) -> None:
+    """Count the jobs, and list the failed ones. This is the default."""
+    with _database() as database:
+        counts, failed = count_jobs(database), list_failed(database)
+    if _wants_json(as_json):
+        click.echo(json.dumps(asdict(counts) | {"jobs": [_as_json(each) for each in failed]}))
+        return
+    oldest = f" (the oldest is {counts.oldest_seconds:.0f} s overdue)" if counts.oldest_seconds >= 1 else ""
+    click.echo(
+        f"{counts.waiting} waiting{oldest}, {counts.running} running, {counts.failed} failed; "
+        f"{counts.workers} live worker{'s' * (counts.workers != 1)}"
+    )
+    for each in failed:
+        job, where = each.job, each.repository or f"repository {each.job.repository_id}"
+        click.echo(
+            one_line(f"{each.id}  {_moment(each):%Y-%m-%d %H:%M} UTC  {job.handler}  {where}, {job.subject}")
+        )
+        click.echo(one_line(f"    {each.error}" + (f" (delivery {job.delivery})" if job.delivery else "")))
+    if failed:
+        click.echo("Try them again with `crashbot jobs retry ID...` or `crashbot jobs retry --all`.")
+
+
+@command.command("retry")
+@_ids_argument
+@_all_option
+@_json_option
+def retry(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
+    """Queue failed jobs again. The start of an id is enough."""
+    _apply(retry_failed, "retried", ids, everything, as_json)
+
+
+@command.command("drop")
+@_ids_argument
+@_all_option
+@_json_option
+def drop(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
+    """Delete failed jobs without running them. The start of an id is enough."""
+    _apply(drop_failed, "dropped", ids, everything, as_json)
+
+
+def _apply(
+    action: Callable[[Database, FailedJob], None],
+    done: str,
+    ids: tuple[str, ...],
+    everything: bool,
+    as_json: bool,
+) -> None:
+    if bool(ids) == everything:
+        raise click.UsageError("give either the ids that `crashbot jobs` lists, or --all")
+    with _database() as database:
+        failed = list_failed(database)
+        chosen = {
+            each.id: each for each in (failed if everything else [_named(failed, start) for start in ids])
+        }
+        for each in chosen.values():
+            action(database, each)
+    text = f"{done.capitalize()} {len(chosen)} job{'s' * (len(chosen) != 1)}."
+    click.echo(json.dumps({done: list(chosen)}) if _wants_json(as_json) else text)
+
+
+def _named(failed: list[FailedJob], start: str) -> FailedJob:
+    found = [each for each in failed if start and each.id.startswith(start)]
+    if len(found) != 1:
+        problem = "several failed jobs have" if found else "no failed job has"
+        raise click.ClickException(f"{problem} an id that starts with {start!r}; nothing was changed")
+    return found[0]
+
+
+@contextmanager
+def _database() -> Iterator[Database]:
+    try:
+        settings = load_settings(StorageSettings)
+        # An empty list from a database that was only just made would be false comfort.
+        if not settings.database_url and not Path(str(sa.make_url(settings.database).database)).exists():
+            raise SetupError(
+                f"there is no database in {settings.data_dir}: set CRASHBOT_DATA_DIR or CRASHBOT_DATABASE_URL"
+            )
+        prepare_storage(settings)
+        with closing(Database(settings.database)) as database:
+            with open_ledger(database) as ledger:
+                if ledger:
+                    salvage(database, ledger)
+            yield database
+    except SetupError as error:
+        raise click.ClickException(str(error)) from None
+    except sa.exc.SQLAlchemyError as error:
+        raise click.ClickException(f"the database is unavailable: {reason_of(error)}") from None
+
+
+def _wants_json(as_json: bool) -> bool:
+    """The flag may also come before the subcommand."""
+    return as_json or bool(click.get_current_context().obj)
+
+
+def _moment(failed: FailedJob) -> datetime:
+    return datetime.fromtimestamp(failed.failed_at, UTC)
+
+
+def _as_json(failed: FailedJob) -> dict[str, Any]:
+    return {
+        "id": failed.id,
+        **asdict(failed.job),
+        "repository": failed.repository,
+        "failures": failed.failures,
+        "error": failed.error,
+        "failed_at": _moment(failed).isoformat(timespec="seconds"),
+    }
