@@ -6,23 +6,36 @@ It is a process of its own, so that the supervisor does not hold its 90 MB of im
 import sys
 
 from bot.backends import load_runners
+from bot.cli.serve import NO_APP_YET
 from bot.cli.storage import prepare_storage
 from bot.github.keys import read_private_key
 from bot.jobs.processes import log_to_stderr
-from bot.settings.operator import SetupError, load_operator_settings
+from bot.settings.operator import (
+    OperatorSettings,
+    ServerSettings,
+    SetupError,
+    load_operator_settings,
+    load_settings,
+    needs_setup,
+)
+from bot.settings.others import LOADERS
 
 
 def main() -> int:
     log_to_stderr()
     try:
-        settings = load_operator_settings()
-        read_private_key(settings.private_key_file)
+        for load in LOADERS:
+            load()
+        # With no App too, so that none is made for a server that could not start.
+        settings = load_settings(ServerSettings) if needs_setup() else load_operator_settings()
+        if isinstance(settings, OperatorSettings):
+            read_private_key(settings.private_key_file)
         load_runners(settings)
         prepare_storage(settings)
     except SetupError as error:
         print(error)
         return 1
-    return 0
+    return 0 if isinstance(settings, OperatorSettings) else NO_APP_YET
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import logging
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import click
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 
 # The children of a server that was just killed take a moment to let go of its port.
 PORT_WAIT_SECONDS = 3
+# The preflight's exit status when there are no credentials at all.
+NO_APP_YET = 3
 
 
 @click.command("serve")
@@ -23,23 +26,45 @@ PORT_WAIT_SECONDS = 3
     "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="0 picks a free one."
 )
 def command(host: str, port: int) -> None:
-    """Take GitHub's webhooks at /webhook and run the jobs.
+    """Take GitHub's webhooks at /webhook, show the triage queue and run the jobs.
 
-    Needs CRASHBOT_APP_ID, CRASHBOT_PRIVATE_KEY_FILE and CRASHBOT_WEBHOOK_SECRET.
+    With no credentials, it logs a link to a page that creates the GitHub App. For an App that exists, set
+    CRASHBOT_APP_ID, CRASHBOT_PRIVATE_KEY_FILE and CRASHBOT_WEBHOOK_SECRET.
     """
     log_to_stderr()
-    preflight = subprocess.run(
-        [sys.executable, "-P", "-m", "bot.cli.preflight"], stdout=subprocess.PIPE, text=True
-    )
-    if preflight.returncode:
-        raise click.ClickException(preflight.stdout.strip() or "could not start")
+    ready = preflight()
     listener = _listen(host, port)
     stop = stop_event()
-    # The socket is held here, so deliveries queue up while the web process restarts.
+    # The socket is held here, so deliveries queue up while the web process starts or restarts.
     with listener:
-        children = [Child("bot.web.server", [listener.fileno()]), Child("bot.jobs.worker")]
         log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
-        supervise(children, stop)
+        while not ready:
+            _set_up(listener, stop)
+            if stop.is_set():
+                return
+            ready = preflight()
+        supervise([Child("bot.web.server", [listener.fileno()]), Child("bot.jobs.worker")], stop)
+
+
+def preflight() -> bool:
+    """Check the settings and migrate the database. False if all is well but there is no App yet."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "bot.cli.preflight"], stdout=subprocess.PIPE, text=True
+    )
+    if done.returncode not in (0, NO_APP_YET):
+        raise click.ClickException(done.stdout.strip() or "could not start")
+    return done.returncode == 0
+
+
+def _set_up(listener: socket.socket, stop: threading.Event) -> None:
+    process = Child("bot.web.setup", [listener.fileno()]).process
+    while process.poll() is None and not stop.is_set():
+        time.sleep(0.05)
+    # Never killed: it may be taking the keys from GitHub, which has a time limit of its own.
+    process.terminate()
+    process.communicate()
+    if process.returncode and not stop.is_set():
+        raise click.ClickException(f"the set-up page ended with status {process.returncode}")
 
 
 def _listen(host: str, port: int) -> socket.socket:

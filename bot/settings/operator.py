@@ -1,12 +1,22 @@
-"""What the operator sets in the environment."""
+"""What the operator sets in the environment, or the set-up page stored."""
 
+import os
+import re
 from pathlib import Path
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bot.settings.addresses import GITHUB_API_URL, secure_origin, web_url_of
+from bot.settings.credentials import SETTINGS_FILE, credentials_folder, has_credentials, read_credentials
+
 PREFIX = "CRASHBOT_"
+# The settings that belong to one App.
+CREDENTIALS = ("app_id", "private_key_file", "webhook_secret", "client_id", "client_secret")
+
+Settings = TypeVar("Settings", bound=BaseSettings)
 
 
 class SetupError(Exception):
@@ -33,25 +43,14 @@ class StorageSettings(BaseSettings):
         return f"sqlite:///{self.data_dir / 'crashbot.sqlite'}"
 
 
-class OperatorSettings(StorageSettings):
-    app_id: int = Field(gt=0)
-    private_key_file: Path
-    webhook_secret: SecretStr
-    github_api_url: str = "https://api.github.com"
+class ServerSettings(StorageSettings):
+    """All that can be set before there is an App."""
+
+    github_api_url: str = GITHUB_API_URL
     write_interval: float = Field(default=1.0, ge=0, allow_inf_nan=False)
     runners_file: Path | None = None
-    # For signing in to the queue. Without them its pages say what to set, and show nothing else.
-    client_id: str | None = None
-    client_secret: SecretStr | None = None
+    # Where GitHub and people reach this server: a scheme, a host and perhaps a port.
     public_url: str | None = None
-
-    @field_validator("webhook_secret")
-    @classmethod
-    def _not_blank(cls, secret: SecretStr) -> SecretStr:
-        # A secret read from a file usually ends in a newline, which GitHub's form cannot hold.
-        if not (value := secret.get_secret_value().strip("\r\n")).strip():
-            raise ValueError("must not be blank")
-        return SecretStr(value)
 
     @field_validator("github_api_url")
     @classmethod
@@ -61,25 +60,117 @@ class OperatorSettings(StorageSettings):
             raise ValueError("must be an address such as https://github.example.com/api/v3")
         return url.rstrip("/")
 
+    @field_validator("public_url")
+    @classmethod
+    def _is_secure(cls, url: str | None) -> str | None:
+        return None if url is None else secure_origin(url)
+
     @property
     def github_web_url(self) -> str:
         """Where people see the GitHub whose API we call."""
-        parts = urlsplit(self.github_api_url)
-        host = parts.netloc if parts.path else parts.netloc.removeprefix("api.")
-        return f"{parts.scheme}://{host}"
+        return web_url_of(self.github_api_url)
 
 
-def load_operator_settings() -> OperatorSettings:
+class OperatorSettings(ServerSettings):
+    app_id: int = Field(gt=0)
+    private_key_file: Path
+    webhook_secret: SecretStr
+    # For signing in to the queue, with `public_url`. Without them its pages say what to set.
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+
+    @field_validator("webhook_secret", "client_secret")
+    @classmethod
+    def _not_blank(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is None:
+            return None
+        # A secret read from a file usually ends in a newline, which GitHub's form cannot hold.
+        if not (value := secret.get_secret_value().strip("\r\n")).strip():
+            raise ValueError("must not be blank")
+        return SecretStr(value)
+
+    @field_validator("client_id")
+    @classmethod
+    def _is_client_id(cls, client_id: str | None) -> str | None:
+        if client_id is None:
+            return None
+        if not re.fullmatch(r"[A-Za-z][\w.-]{0,99}|[0-9a-f]{20}", client_id := client_id.strip(), re.ASCII):
+            raise ValueError("must be the Client ID on the App's page, such as Iv23li..., not its App ID")
+        return client_id
+
+
+def load_settings(kind: type[Settings], **stored: Any) -> Settings:
+    """Settings of any kind from the environment. `stored` are the values that the set-up page kept."""
     try:
-        return OperatorSettings()  # type: ignore[call-arg]  # the environment supplies them
+        return kind(**stored)
     except ValidationError as error:
         missing, problems = [], []
         for problem in error.errors():
-            variable = PREFIX + str(problem["loc"][0]).upper()
+            name, message = (
+                "".join(map(str, problem["loc"][:1])),
+                problem["msg"].removeprefix("Value error, "),
+            )
             if problem["type"] == "missing":
-                missing.append(variable)
+                missing.append(PREFIX + name.upper())
+            elif name in stored:
+                problems.append(f"{name} in the data folder's credentials/{SETTINGS_FILE}: {message}")
             else:
-                problems.append(f"{variable}: {problem['msg'].removeprefix('Value error, ')}")
+                problems.append(f"{PREFIX}{name.upper()}: {message}" if name else message)
         if missing:
             problems.insert(0, f"set {', '.join(missing)} (see docs/deploying.md)")
         raise SetupError("; ".join(problems)) from None
+
+
+def needs_setup() -> bool:
+    """There are no credentials at all, in the environment or in the data folder."""
+    if _environment().keys() & CREDENTIALS:
+        return False
+    return not has_credentials(load_settings(StorageSettings).data_dir)
+
+
+def load_operator_settings() -> OperatorSettings:
+    if needs_setup():
+        data_dir = load_settings(StorageSettings).data_dir
+        raise SetupError(
+            f"there is no App in {data_dir}: run `crashbot serve` to create one, "
+            f"or set {PREFIX}APP_ID, {PREFIX}PRIVATE_KEY_FILE, {PREFIX}WEBHOOK_SECRET (see docs/deploying.md)"
+        )
+    given = _environment()
+    stored = _stored_for(given)
+    return load_settings(OperatorSettings, **{name: stored[name] for name in stored.keys() - given.keys()})
+
+
+def _environment() -> dict[str, str]:
+    variables = {name.upper(): value for name, value in os.environ.items() if value}
+    named = {name: variables.get(PREFIX + name.upper()) for name in OperatorSettings.model_fields}
+    return {name: value for name, value in named.items() if value}
+
+
+def _stored_for(given: dict[str, str]) -> dict[str, Any]:
+    """What the set-up page stored, unless the environment names another App."""
+    data_dir = load_settings(StorageSettings).data_dir
+    if not has_credentials(data_dir):
+        return {}
+    path = credentials_folder(data_dir) / SETTINGS_FILE
+    try:
+        stored = read_credentials(data_dir)
+    except (OSError, ValueError) as error:
+        if given.keys() >= {"app_id", "private_key_file", "webhook_secret"}:
+            return {}
+        reason = error.strerror if isinstance(error, OSError) else "it is damaged; restore it from a backup"
+        raise SetupError(f"cannot read {path}: {reason}") from None
+    app_id, github = stored.get("app_id"), stored.get("github_api_url", GITHUB_API_URL)
+    same_github = given.get("github_api_url", github).rstrip("/") == github
+    if "app_id" in given:
+        if given["app_id"].strip() != str(app_id) or not same_github:
+            return {}
+    elif stray := [PREFIX + name.upper() for name in CREDENTIALS if name in given]:
+        raise SetupError(
+            f"App {app_id} is stored in {path}: unset {', '.join(stray)}, "
+            f"or say which App is meant with {PREFIX}APP_ID"
+        )
+    elif not same_github:
+        raise SetupError(f"the App stored in {path} belongs to {github}: unset {PREFIX}GITHUB_API_URL")
+    if given.get("client_id", stored.get("client_id")) != stored.get("client_id"):
+        stored.pop("client_secret", None)
+    return stored
