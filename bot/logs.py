@@ -26,7 +26,8 @@ _CREDENTIALS = re.compile(
         ://[^\s/:@]{0,100}:(?=[^\s/]{1,200}@)
         | (?i:\bbearer\ (?=\S{12})|authorization\W{1,4}(?:basic|token)\ )
         | (?i:(?:password|secret|[?&]code|access_token|refresh_token|signature|[?&]jwt|[?&]sig)=)
-      )(?:(?<=:)[^\s/]+(?=@)|[^\s&"',]+)""",
+        | /app-manifests/(?=(?P<segment>\w))
+      )(?:(?(segment)\w+|(?<=:)[^\s/]+(?=@))|[^\s&"',]+)""",
     re.VERBOSE,
 )
 

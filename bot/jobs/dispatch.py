@@ -61,37 +61,31 @@ class Dispatcher:
         self._served_at = {lane: self._served_at.get(lane, 0) for lane in due}
         if not (lanes := [lane for lane in due if lane not in self._closed_until]):
             return 0
-        flying = self._in_flight()
-        busy = {(job.repository_id, job.subject) for job in flying}
-        return sum(
-            self._fill(
-                [lane for lane in lanes if lane.urgent == urgent],
-                Counter(job.repository_id for job in flying if job.urgent == urgent),
-                busy,
-                workers,
-            )
-            for urgent in (True, False)
-        )
+        flying = list(self._in_flight())
+        before = len(flying)
+        for urgent in (True, False):
+            self._fill([lane for lane in lanes if lane.urgent == urgent], flying, workers, urgent=urgent)
+        return len(flying) - before
 
-    def _fill(self, lanes: list[Lane], held: Counter[int], busy: set[tuple[int, str]], workers: int) -> int:
-        before = held.total()
+    def _fill(self, lanes: list[Lane], flying: list[InFlight], workers: int, *, urgent: bool) -> None:
+        held = Counter(job.repository_id for job in flying if (job.kind == "urgent") == urgent)
         lanes.sort(key=lambda lane: (held[lane.repository_id], self._served_at[lane]))
         for position, lane in enumerate(lanes):
-            repository_id = lane.repository_id
             share = math.ceil((SLOTS * workers - held.total()) / (len(lanes) - position))
-            if (count := min(share, REPOSITORY_SLOTS * workers - held[repository_id])) <= 0:
+            if (count := min(share, REPOSITORY_SLOTS * workers - held[lane.repository_id])) <= 0:
                 continue
-            if (count := int(min(count, self._room(lane) - held[repository_id]))) <= 0:
+            own = [job for job in flying if job.repository_id == lane.repository_id]
+            if (count := int(min(count, self._room(lane) - sum(job.kind == lane.kind for job in own)))) <= 0:
                 continue
-            subjects = [subject for owner, subject in busy if owner == repository_id]
-            entries = backlog.claim(self._database, lane, count, subjects)
+            entries = backlog.claim(self._database, lane, count, [job.subject for job in own])
             for entry in entries:
                 self._hand_over(entry)
-                busy.add((repository_id, entry.job.subject))
-                held[repository_id] += 1
+                flying.append(
+                    InFlight(entry.workflow_id, lane.repository_id, entry.job.subject, lane.kind, None)
+                )
+                held[lane.repository_id] += 1
                 self._served_at[lane] = time.monotonic()
             backlog.remove(self._database, entries)
-        return held.total() - before
 
     def _room(self, lane: Lane) -> float:
         pace = Pace(self._database, lane.installation_id, lane.repository_id, self._limits)

@@ -33,6 +33,10 @@ class Job:
         return self.handler in URGENT
 
     @property
+    def kind(self) -> str:
+        return "urgent" if self.urgent else "writing" if self.handler in WRITING else "quiet"
+
+    @property
     def name(self) -> str:
         return f"{self.handler} (repository {self.repository_id}, {self.subject})"
 

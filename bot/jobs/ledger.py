@@ -13,7 +13,7 @@ from bot.jobs.job import Job
 from bot.store.database import Database
 
 QUEUE = "jobs"
-URGENT_PRIORITY, ROUTINE_PRIORITY = 1, 2
+PRIORITIES = {"urgent": 1, "writing": 2, "quiet": 3}
 BATCH = 200
 # Spelled out as DBOS's partial indexes have them, or SQLite would not use those.
 _IN_FLIGHT = sa.text("status IN ('ENQUEUED', 'PENDING')")
@@ -27,7 +27,8 @@ class InFlight:
     workflow_id: str
     repository_id: int
     subject: str
-    urgent: bool
+    # As `Job.kind`.
+    kind: str
     # None until a worker has taken it.
     worker_id: str | None
 
@@ -65,14 +66,14 @@ class Ledger:
     def in_flight(self) -> list[InFlight]:
         c = self._status.c
         query = sa.select(c.workflow_uuid, c.queue_partition_key, c.priority, c.status, c.executor_id)
-        found = []
+        found, kinds = [], {priority: kind for kind, priority in PRIORITIES.items()}
         for workflow_id, key, priority, status, worker_id in self._database.run(
             query.where(_IN_FLIGHT, c.queue_name == QUEUE)
         ):
             repository_id, _, subject = key.partition("/")
             taken_by = worker_id if status == "PENDING" else None
             found.append(
-                InFlight(workflow_id, int(repository_id), subject, priority == URGENT_PRIORITY, taken_by)
+                InFlight(workflow_id, int(repository_id), subject, kinds.get(priority, "quiet"), taken_by)
             )
         return found
 

@@ -13,7 +13,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflo
 from bot.jobs.dispatch import SLOTS
 from bot.jobs.job import Job
 from bot.jobs.lease import Lease
-from bot.jobs.ledger import QUEUE, ROUTINE_PRIORITY, URGENT_PRIORITY, InFlight, Ledger, jobs_database_url
+from bot.jobs.ledger import PRIORITIES, QUEUE, InFlight, Ledger, jobs_database_url
 from bot.jobs.runner import GaveUp, Runner
 from bot.logs import log_context
 from bot.store import backlog
@@ -83,9 +83,9 @@ class Queue:
         job = entry.job
         options = SetEnqueueOptions(
             queue_partition_key=f"{job.repository_id}/{job.subject}",
-            priority=URGENT_PRIORITY if job.urgent else ROUTINE_PRIORITY,
+            priority=PRIORITIES[job.kind],
         )
-        with SetWorkflowID(f"{entry.id}/{entry.run}"), options:
+        with SetWorkflowID(entry.workflow_id), options:
             arguments = (entry.id, job.to_json(), entry.run, entry.failures, entry.queued_at)
             DBOS.enqueue_workflow(QUEUE, self._workflow, *arguments)
 

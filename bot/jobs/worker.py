@@ -53,8 +53,9 @@ def join(runner: Runner, settings: OperatorSettings, seconds: float, stop: threa
             leases.release(database, worker_id)
             if time.monotonic() > patience:
                 raise SetupError(
-                    "A `local` runner needs every worker on one machine with one CRASHBOT_DATA_DIR, but this "
-                    f"one is at {place} and another at {min(others)}. Stop one, or use Slurm or GitHub Actions."
+                    "A `local` runner needs every worker on one machine with one CRASHBOT_DATA_DIR, "
+                    f"but this one is at {place} and another at {min(others)}. "
+                    "Stop one, or use a Slurm or GitHub Actions runner."
                 )
         except sa.exc.SQLAlchemyError as error:
             log.warning("Waiting for the database: %s", reason_of(error))
@@ -105,6 +106,8 @@ def run(stop: threading.Event) -> int:
     if (lease := join(runner, settings, engine.lease_seconds, stop)) is None:
         return 0
     try:
+        # On a small machine, acknowledgements come before jobs. The lease's thread keeps its priority.
+        os.nice(5)
         runner = replace(runner, confirm_lease=lease.confirm)
         queue = Queue(runner, lease)
         threading.Thread(target=keep_up, args=(runner, settings, stop), name="upkeep", daemon=True).start()
@@ -122,8 +125,6 @@ def run(stop: threading.Event) -> int:
 
 
 def main() -> NoReturn:
-    # On a small machine, acknowledgements come before jobs.
-    os.nice(5)
     log_to_stderr()
     stop = stop_event()
     on_supervisor_exit(lambda: os.kill(os.getpid(), signal.SIGTERM))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 
-from bot.jobs.job import REPEATABLE, WRITING, Job
+from bot.jobs.job import REPEATABLE, Job
 from bot.store.database import Database, Row
 from bot.store.job_tables import backlog
 
@@ -18,15 +18,14 @@ MOST_TWINS = 200
 
 
 class Lane(NamedTuple):
-    # "urgent", "writing" or "quiet".
+    # As `Job.kind`.
     kind: str
     installation_id: int
     repository_id: int
 
     @classmethod
     def of(cls, job: Job) -> Self:
-        kind = "urgent" if job.urgent else "writing" if job.handler in WRITING else "quiet"
-        return cls(kind, job.installation_id, job.repository_id)
+        return cls(job.kind, job.installation_id, job.repository_id)
 
     @classmethod
     def parse(cls, name: str) -> Self:
@@ -51,6 +50,10 @@ class Entry:
     # How often it has been started, and how often that failed.
     run: int = 0
     failures: int = 0
+
+    @property
+    def workflow_id(self) -> str:
+        return f"{self.id}/{self.run}"
 
 
 def put(database: Database, entries: Sequence[Entry], seconds: float = 0) -> None:

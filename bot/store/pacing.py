@@ -20,7 +20,7 @@ MINUTE, HOUR = 62.0, 3605.0
 # Only urgent jobs may use the last tenth of a limit.
 RESERVED = 0.1
 # A repository may have used this many times what is still free. Alone it gets five sixths, a newcomer always
-# finds room, and rivals settle on equal shares.
+# finds room, and rivals settle on like shares.
 GREED = 5
 # A write is booked no further ahead than this, which is as long as it can keep an urgent one waiting.
 BOOK_AHEAD, URGENT_BOOK_AHEAD = 3.0, 10.0

@@ -1,21 +1,29 @@
 """Real `crashbot serve` processes, stopped and killed."""
 
+import http.client
 import socket
+import time
+from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 import requests
 
 from bot.demo.standin.faults import Fault, secondary_limit
 from bot.jobs.counts import count_jobs
 from bot.jobs.dispatch import SLOTS
+from bot.jobs.job import MAX_FAILURES, Job
+from bot.store import backlog
+from bot.store.failed_jobs import list_failed, retry_failed
 from bot.store.tables import installations, workers
+from bot.web.webhook import signature_of
 from tests.bot.support import alive, comments_of, eventually, read_of, running_bot
 
 
 @pytest.fixture(scope="module")
 def bot(github, tmp_path_factory):
-    with running_bot(github, tmp_path_factory.mktemp("bot")) as bot:
+    with running_bot(github, tmp_path_factory.mktemp("bot"), drain_seconds=2) as bot:
         yield bot
 
 
@@ -95,3 +103,61 @@ def test_a_rate_limited_installation_delays_no_other(github, hub, repo, crashes,
         other = hub.open_issue(hub.create_repository("other/project"), "It crashes", crashes.missing_module)
         eventually(lambda: other.labels and count_jobs(bot.database).waiting == len(flood))
         assert github.faults.matching(f"{repo.full_name}|{repo.id}") == asked
+
+
+def test_sigterm_answers_a_request_in_flight_and_hands_over_what_hangs(bot, hub, stuck):
+    body = b'{"zen": "Keep it simple."}'
+    connection = http.client.HTTPConnection("127.0.0.1", bot.server.port)
+    connection.putrequest("POST", "/webhook")
+    connection.putheader("X-Hub-Signature-256", signature_of(body, hub.webhooks.secret))
+    for name, value in {
+        "X-GitHub-Event": "ping",
+        "X-GitHub-Delivery": "last",
+        "Content-Length": len(body),
+    }.items():
+        connection.putheader(name, value)
+    with closing(connection):
+        connection.endheaders(body[:5])
+        # Connections are accepted in order.
+        assert requests.get(f"{bot.server.url}/healthz", timeout=60).ok
+        bot.server.process.terminate()
+        time.sleep(0.5)
+        connection.send(body[5:])
+        assert connection.getresponse().status == 202
+    assert bot.server.process.wait() == 0
+    assert "handing over 2 running jobs" in bot.server.log
+    assert bot.database.run(workers.select()) == []
+    bot.server.start()
+    assert_answered_once(bot, stuck)
+
+
+def test_a_full_disk_is_refused_and_survived(bot, hub, repo, crashes):
+    with hub.webhooks.held() as held:
+        issue = hub.open_issue(repo, "It crashes", crashes.missing_module)
+    assert requests.get(f"{bot.server.url}/healthz", timeout=60).ok
+    usual = bot.processes()[0].rlimit(psutil.RLIMIT_FSIZE)
+    for process in bot.processes():
+        process.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        assert [hub.webhooks.send(held[0]) for _ in range(3)] == [503] * 3
+    finally:
+        for process in bot.processes():
+            process.rlimit(psutil.RLIMIT_FSIZE, usual)
+    assert hub.webhooks.send(held[0]) == 202
+    eventually(lambda: issue.labels)
+    assert len(issue.comments) == 1
+
+
+def test_a_job_that_keeps_failing_is_kept_and_can_be_retried(bot, github, hub, repo, crashes):
+    with hub.webhooks.held():
+        issue = hub.open_issue(repo, "It crashes", crashes.missing_module)
+    github.faults.add(Fault(read_of(issue), 502))
+    job = Job("triage_issue", repo.installation.id, repo.id, "issue 1", {"number": 1})
+    backlog.put(bot.database, [backlog.Entry("guid/0", job, 0, run=40, failures=MAX_FAILURES - 1)])
+    eventually(lambda: list_failed(bot.database))
+    [failed] = list_failed(bot.database)
+    assert (failed.job, failed.job.delivery, failed.failures) == (job, "guid", MAX_FAILURES)
+    assert failed.error.startswith("Unavailable: GET ")
+    retry_failed(bot.database, failed)
+    eventually(lambda: issue.labels)
+    assert list_failed(bot.database) == []
