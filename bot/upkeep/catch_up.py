@@ -15,6 +15,7 @@ from bot.github.errors import GitHubError, NotFound, Refused
 from bot.handlers.events import ROUTES, command_comment, jobs_for
 from bot.handlers.triage import NEW_FOR_SECONDS
 from bot.jobs.job import Job
+from bot.logs import log_context
 from bot.settings.upkeep import DAY_SECONDS
 from bot.store.database import Database
 from bot.store.inbox import add_delivery
@@ -66,14 +67,15 @@ class CatchUp:
         Mark(self._database, CAUGHT_UP).advance(self._now)
 
     def _read_record(self) -> None:
-        newest, missing = 0.0, {}
+        newest, missing = 0.0, dict[str, Delivery]()
         for page in self._pages():
             newest = max(newest, *(each.delivered_at for each in page))
             missing |= {each.guid: each for each in self._lacking(page)}
         failure = None
         for delivery in sorted(missing.values(), key=lambda each: (each.delivered_at, each.id)):
             try:
-                self._fetch(delivery)
+                with log_context(delivery=delivery.guid):
+                    self._fetch(delivery)
             except GitHubError as error:  # one that cannot be read holds up the mark, not the others
                 failure = error
             if failure is None:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from bot.jobs.ledger import prune_finished_jobs
 from bot.settings.upkeep import DAY_SECONDS, UpkeepSettings
 from bot.store.database import Database
+from bot.store.session_tables import sessions
 from bot.store.tables import deliveries, runs
 from bot.store.upkeep import Mark
 from bot.upkeep.turn import Turn
@@ -24,6 +25,7 @@ PRUNED = "(This log is no longer kept.)"
 
 def prune_rows(database: Database, settings: UpkeepSettings, turn: Turn) -> None:
     now = time.time()
+    database.run(sessions.delete().where(sessions.c.expires_at <= now))
     counts = (
         _prune_deliveries(database, turn, now - settings.keep_deliveries_days * DAY_SECONDS),
         _prune_logs(database, turn, now - settings.keep_logs_days * DAY_SECONDS),

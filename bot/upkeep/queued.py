@@ -24,8 +24,8 @@ def unfinished_jobs(database: Database, at: float) -> dict[str, dict[str, Any]]:
     with _workflows(database) as (ledger, schema):
         if ledger is None:
             return {}
-        columns = map(sa.column, ("workflow_uuid", "status", "inputs", "created_at", "updated_at"))
-        status = sa.table("workflow_status", *columns, schema=schema)
+        names = ("workflow_uuid", "status", "inputs", "created_at", "updated_at")
+        status = sa.table("workflow_status", *map(sa.column, names), schema=schema)
         inputs = sa.table("workflow_input", sa.column("workflow_uuid"), sa.column("inputs"), schema=schema)
         query = (
             sa.select(sa.func.coalesce(inputs.c.inputs, status.c.inputs))

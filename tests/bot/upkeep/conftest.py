@@ -1,0 +1,39 @@
+from contextlib import closing
+
+import pytest
+
+from bot.demo.standin import StandIn
+from bot.store.database import Database
+from tests.bot.upkeep.outages import Outage
+
+
+@pytest.fixture(scope="session")
+def shared_stand_in():
+    with StandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def github(shared_stand_in):
+    """With no past, since catching up reads all that the App has."""
+    hub = shared_stand_in.hub
+    for remembered in (hub.webhooks.attempts, hub.installations, shared_stand_in.faults.requests):
+        remembered.clear()
+    hub.webhooks.url = None
+    return shared_stand_in
+
+
+@pytest.fixture
+def outage(github, hub, database, monkeypatch):
+    monkeypatch.setattr("bot.upkeep.turn.RETRY_SECONDS", (0, 0))
+    return Outage(github, database)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def blank(request, tmp_path):
+    """A database with no tables."""
+    url = f"sqlite:///{tmp_path}/blank.sqlite"
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgres").create_database("template0")
+    with closing(Database(url)) as database:
+        yield database
