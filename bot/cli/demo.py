@@ -17,7 +17,7 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 
 from bot.demo.backlog import Backlog
-from bot.demo.report import PROJECT, SCRIPT, SECOND_TITLE, TITLE, issue_body, run_program
+from bot.demo.report import PROJECT, SCRIPT, TITLE, issue_body, run_program
 from bot.demo.reproducing import REPOSITORY, SETTINGS, commit_all, declare_runner, has_sandbox
 from bot.demo.server import BotServer, ServerFailed, wait_for
 from bot.demo.standin import StandIn
@@ -75,7 +75,7 @@ def command(stay: bool) -> None:
             backlog.file_news()
             if sandboxed and repository.git_folder:
                 # Left for the visitor to approve.
-                hub.comment(hub.open_issue(repository, SECOND_TITLE, body, "reporter-2"), "/repro --runs 5")
+                hub.comment(issue, "/repro --runs 5")
             _show_queue(console, bot)
             at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
             if stay or at_terminal:

@@ -15,7 +15,7 @@ _SYSTEMS = ("Ubuntu 24.04.1 LTS (x86_64)", "Ubuntu 22.04.5 LTS (x86_64)", "Ubunt
 # Each release and its age in days, oldest first.
 _RELEASES = {"0.8.0": 200, "0.9.0": 30}
 _REPORTERS = 23
-_CLOSED_AFTER_DAYS = 21
+_CLOSED_AFTER_DAYS = 7
 _CODEOWNERS = b"/accelerator/ @demo/engine\n/csrc/ @demo/kernels\n/accelerator/attention.py @demo/kernels\n"
 # Reports this new arrive by webhook, and so get the bot's comment.
 _LIVE_DAYS = 1
@@ -40,17 +40,9 @@ class Backlog:
         )
         hub.release(repository, "v0.8.0", hub.push(repository, "CODEOWNERS", _CODEOWNERS))
         filed = [(self._file(*report), *report) for report in self._reports if report[0] > _LIVE_DAYS]
-        for issue, days, turn, crash in filed:
-            if "fixed" in crash and turn == 0:
-                pull = hub.merge_fix(issue)
-                issue.closed_at = pull.closed_at = time.time() - crash["fixed"] * _DAY
-                if pull.closer:
-                    pull.closer.created_at = issue.closed_at
-            elif days > crash.get("fixed", _CLOSED_AFTER_DAYS):
-                hub.close_issue(issue, "not_planned")
-                issue.closed_at = issue.created_at + 2 * _DAY
-            elif "assignee" in crash:
-                issue.assignees.append(crash["assignee"])
+        for crash in self._crashes:
+            if its := [(issue, days) for issue, days, _, other in filed if other is crash]:
+                self._triage(crash, its)
         hub.release(repository, "v0.9.0")
         for release in repository.releases:
             release.created_at = time.time() - _RELEASES[release.tag[1:]] * _DAY
@@ -59,6 +51,20 @@ class Backlog:
         for report in self._reports:
             if report[0] <= _LIVE_DAYS:
                 self._file(*report)
+
+    def _triage(self, crash: Crash, filed: list[tuple[Issue, float]]) -> None:
+        """As maintainers would have: the first report stands for the crash, and old repeats are closed."""
+        first, fixed_days = filed[0][0], crash.get("fixed")
+        first.assignees += crash.get("assignees", [])
+        for issue, days in filed[1:]:
+            if days > (fixed_days or _CLOSED_AFTER_DAYS):
+                self._hub.close_issue(issue, "duplicate", duplicate_of=first)
+                issue.closed_at = issue.created_at + _DAY
+        if fixed_days:
+            pull = self._hub.merge_fix(first)
+            first.closed_at = pull.closed_at = time.time() - fixed_days * _DAY
+            if pull.closer:
+                pull.closer.created_at = first.closed_at
 
     def _file(self, days: float, turn: int, crash: Crash) -> Issue:
         count = len(self._repository.issues)

@@ -9,7 +9,6 @@ from pathlib import Path
 PROJECT = Path(__file__).with_name("project")
 SCRIPT = "benchmark.py"
 TITLE = "Segmentation fault after the benchmark has finished"
-SECOND_TITLE = "The benchmark dies while it writes its report"
 
 
 def run_program(folder: Path) -> subprocess.CompletedProcess[str]:

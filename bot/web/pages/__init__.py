@@ -4,21 +4,22 @@ from flask import Blueprint
 
 from bot.settings.operator import OperatorSettings
 from bot.store.database import Database
-from bot.web.pages import acting, formats, group, queue, repro, try_it
+from bot.web.pages import formats
+from bot.web.pages.late import late
 from bot.web.pages.rendering import Site
 
 _REPOSITORY = "/queue/<owner>/<name>"
 _ROUTES = [
-    ("/", queue.start, ["GET"]),
-    (_REPOSITORY, queue.queue, ["GET"]),
-    (f"{_REPOSITORY}/groups/<group_id>", group.group, ["GET"]),
-    (f"{_REPOSITORY}/groups/<group_id>/family", group.family, ["GET"]),
-    (f"{_REPOSITORY}/issues/<int(min=1, max=999999999):number>", group.issue, ["GET"]),
-    (f"{_REPOSITORY}/repro", repro.repro, ["GET"]),
-    (f"{_REPOSITORY}/runs/<run_id>", repro.run, ["GET"]),
-    (f"{_REPOSITORY}/acts", acting.act, ["POST"]),
-    (f"{_REPOSITORY}/undo", acting.undo, ["POST"]),
-    (f"{_REPOSITORY}/try", try_it.try_it, ["GET", "POST"]),
+    ("/", "queue", "start", ["GET"]),
+    (_REPOSITORY, "queue", "queue", ["GET"]),
+    (f"{_REPOSITORY}/groups/<group_id>", "group", "group", ["GET"]),
+    (f"{_REPOSITORY}/groups/<group_id>/family", "group", "family", ["GET"]),
+    (f"{_REPOSITORY}/issues/<int(min=1, max=999999999):number>", "group", "issue", ["GET"]),
+    (f"{_REPOSITORY}/repro", "repro", "repro", ["GET"]),
+    (f"{_REPOSITORY}/runs/<run_id>", "repro", "run", ["GET"]),
+    (f"{_REPOSITORY}/acts", "acting", "act", ["POST"]),
+    (f"{_REPOSITORY}/undo", "acting", "undo", ["POST"]),
+    (f"{_REPOSITORY}/try", "try_it", "try_it", ["GET", "POST"]),
 ]
 
 
@@ -27,8 +28,8 @@ def pages_blueprint(database: Database, settings: OperatorSettings) -> Blueprint
     site = Site(database, settings.github_web_url)
     blueprint.url_value_preprocessor(site.take_repository_name)
     blueprint.before_request(site.admit)
-    for rule, view, methods in _ROUTES:
-        blueprint.add_url_rule(rule, view_func=view, methods=methods)
+    for rule, module, view, methods in _ROUTES:
+        blueprint.add_url_rule(rule, view, late(module, view), methods=methods)
     for name, function in formats.FILTERS.items():
         blueprint.add_app_template_filter(function, name)
     blueprint.record_once(lambda state: state.app.jinja_env.globals.update(formats.GLOBALS))

@@ -6,13 +6,24 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.queue.models import VIEWS, Group
-from bot.web.pages.frames import brief_name, stretches
-from bot.web.pages.markdown import markdown
+from bot.web.pages.late import late
 from bot.web.pages.rendering import here, page_of
-from bot.web.pages.run_text import REPRO_STATES, RUN_STATES, logs, run_state, run_text
 
 _DAY = 24 * 3600
+_URGENCY = ((70, "bad"), (45, "warn"))
 _UNITS = (("y", 365 * _DAY), ("mo", 30 * _DAY), ("d", _DAY), ("h", 3600), ("min", 60))
+# Each repro state's words and tone.
+REPRO_STATES = {
+    "none": ("Not run", ""),
+    "held": ("Needs approval", "warn"),
+    "queued": ("Queued", "accent"),
+    "running": ("Running", "accent"),
+    "reproduced": ("Reproduced", "bad"),
+    "different-crash": ("Another crash", "warn"),
+    "not-reproduced": ("Not reproduced", ""),
+    "error": ("Could not run", ""),
+}
+RUN_STATES = REPRO_STATES | {"cancelling": ("Cancelling", ""), "cancelled": ("Cancelled", "")}
 
 
 def _utc(seconds: float) -> datetime:
@@ -39,28 +50,25 @@ def state(group: Group) -> str:
 
 
 def urgency(group: Group) -> str:
-    names = {reason.name for reason in group.reasons}
-    if names & {"regression", "spike"}:
-        return "bad"
-    return "warn" if names & {"confirmed", "reporters"} else ""
+    return next((tone for least, tone in _URGENCY if group.priority >= least), "")
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
-    "brief_name": brief_name,
+    "brief_name": late("frames", "brief_name"),
     "count": count,
     "day": day,
     "iso": lambda seconds: _utc(seconds).isoformat(timespec="seconds"),
-    "logs": logs,
-    "markdown": markdown,
+    "logs": late("run_text", "logs"),
+    "markdown": late("markdown", "markdown"),
     "moment": lambda seconds: f"{_utc(seconds):%Y-%m-%d %H:%M} UTC",
     "number": lambda amount: f"{amount:,.0f}",
     # The model is never certain.
     "percent": lambda share: f"{min(share, 0.99):.0%}",
-    "run_state": run_state,
-    "run_text": run_text,
+    "run_state": late("run_text", "run_state"),
+    "run_text": late("run_text", "run_text"),
     "state": state,
-    "stretches": stretches,
+    "stretches": late("frames", "stretches"),
     "urgency": urgency,
 }
 GLOBALS: dict[str, Any] = {

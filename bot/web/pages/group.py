@@ -46,7 +46,7 @@ def issue(number: int) -> ResponseReturnValue:
         return redirect(here("group", group_id=group_id, **kept))
     if act_ids():
         return redirect(here("queue", acts=kept["acts"]))
-    abort(404, f"The bot knows of no crash in #{number}.")
+    return abort(404, f"The bot knows of no crash in #{number}.")
 
 
 def family(group_id: str) -> ResponseReturnValue:

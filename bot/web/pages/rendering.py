@@ -45,12 +45,12 @@ def repository() -> Allowed:
     return allowed
 
 
-def page_of(repository: Allowed, page: str, **arguments: Any) -> str:
+def page_of(repository: Allowed, page: str, /, **arguments: Any) -> str:
     owner, _, name = repository.full_name.partition("/")
     return url_for(f"pages.{page}", owner=owner, name=name, **arguments)
 
 
-def here(page: str, **arguments: Any) -> str:
+def here(page: str, /, **arguments: Any) -> str:
     return page_of(repository(), page, **arguments)
 
 

@@ -5,19 +5,6 @@ from bot.comments.repro_plan import everything_run, purpose, sentences
 from bot.comments.repro_result import render_run
 from bot.store.runs import Run
 
-# Each state's words and tone.
-REPRO_STATES = {
-    "none": ("Not run", ""),
-    "held": ("Needs approval", "warn"),
-    "queued": ("Queued", "accent"),
-    "running": ("Running", "accent"),
-    "reproduced": ("Reproduced", "bad"),
-    "different-crash": ("Another crash", "warn"),
-    "not-reproduced": ("Not reproduced", ""),
-    "error": ("Could not run", ""),
-}
-RUN_STATES = REPRO_STATES | {"cancelling": ("Cancelling", ""), "cancelled": ("Cancelled", "")}
-
 
 def run_state(run: Run) -> str:
     if run.cancelled_by:

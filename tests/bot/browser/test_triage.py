@@ -1,0 +1,181 @@
+"""A maintainer clears the queue from the keyboard."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from bot.settings import SETTINGS_PATH
+from tests.bot.browser.visitor import make_reproducible
+from tests.bot.support import eventually
+
+
+@pytest.fixture
+def three(bot, repo, crashes):
+    """Issues in the order of their priority."""
+    return [
+        bot.file(repo, crashes.segfault, "Segfault"),
+        bot.file(repo, crashes.no_family, "Division"),
+        bot.file(repo, crashes.missing_module, "Import"),
+    ]
+
+
+def test_signing_in_and_out(visit, repo, three):
+    person = visit(repo)
+    person.sees("Segfault", "Division", "Import")
+    person.page.get_by_role("button", name="Sign out").click()
+    expect(person.page.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
+    person.page.goto(f"/queue/{repo.full_name}")
+    assert "Segfault" not in person.page.content()
+
+
+def test_the_queue_is_cleared_by_keyboard(visit, repo, three):
+    segfault, division, _ = three
+    person = visit(repo)
+    person.press("j")
+    person.answer("a", person.login)
+    person.sees("Division", "Import")
+    person.answer("i", "Which input was it?")
+    person.sees("Import")
+    person.answer("s", "3")
+    expect(person.page.get_by_role("heading", name="Nothing needs triage")).to_be_visible()
+    eventually(lambda: segfault.assignees == [person.login])
+    eventually(lambda: any("Which input was it?" in comment.body for comment in division.bot_comments))
+    person.go("5")
+    person.sees("Division")
+    person.go("6")
+    person.sees("Import")
+
+
+def test_keys_typed_ahead_reach_the_next_rows_and_undo_takes_back_the_last(visit, repo, three):
+    person = visit(repo)
+    person.press("j", "e", "e")
+    person.sees("Import")
+    person.press("z")
+    person.sees("Division", "Import")
+
+
+def test_a_bulk_action_and_its_undo(visit, repo, three):
+    person = visit(repo)
+    person.press("j", "x", "j", "j", "x", "k")
+    expect(person.page.locator("#selected")).to_contain_text("2 selected")
+    person.press("e")
+    person.sees("Division")
+    person.press("z")
+    person.sees("Segfault", "Division", "Import")
+
+
+def test_a_family_reaches_github_and_a_wrong_one_is_refused(visit, repo, three):
+    person = visit(repo)
+    person.press("j", "j")
+    person.answer("f", "no-such-thing")
+    person.told("no such family")
+    person.answer("f", "non-finite")
+    person.sees("Segfault", "Import")
+    eventually(lambda: "crash: non-finite-values" in three[1].labels)
+
+
+def test_merging_splitting_and_closing_duplicates(bot, visit, repo, three):
+    _, division, imported = three
+    person = visit(repo)
+    page = person.page
+    person.press("j", "j", "x", "j", "x")
+    person.answer("m", "")
+    person.sees("Segfault", "Division")
+    bot.settle()
+    page.goto(f"/queue/{repo.full_name}/issues/{imported.number}")
+    person.answer("d", "")
+    expect(page.locator("#issues")).to_contain_text("1 open of 2")
+    eventually(lambda: not imported.open)
+    assert imported.duplicate_of is division
+    person.told("duplicate")
+    person.press("z")
+    eventually(lambda: imported.open)
+    expect(page.locator("#issues")).to_contain_text("2 open of 2")
+    bot.settle()
+    page.get_by_label(f"Select #{imported.number}").check()
+    page.get_by_role("button", name="Split off").click()
+    expect(page.locator("#issues")).to_contain_text("1 open of 1")
+
+
+def test_filters_live_in_the_address_and_outlast_a_visit_to_a_group(visit, repo, three):
+    person = visit(repo)
+    person.press("/")
+    person.page.keyboard.type("error")
+    person.go("Enter")
+    assert person.page.url.endswith("?q=error")
+    person.sees("Division", "Import")
+    person.press("j", "j")
+    person.go("o")
+    expect(person.page.get_by_role("heading", level=1)).to_have_text("Import")
+    person.go("q")
+    person.sees("Division", "Import")
+    expect(person.page.locator("tr.current")).to_contain_text("Import")
+
+
+def test_the_keys_are_listed_and_can_be_turned_off(visit, repo, three):
+    person = visit(repo)
+    person.press("?")
+    person.page.get_by_label("Use these keys").uncheck()
+    person.press("Escape", "j")
+    expect(person.page.locator("tr.current")).to_have_count(0)
+
+
+def test_changes_on_github_show(bot, hub, visit, repo, three):
+    person = visit(repo)
+    hub.close_issue(three[0])
+    hub.edit_issue(three[1], title="Renamed")
+    bot.settle()
+    person.page.reload()
+    person.sees("Renamed", "Import")
+
+
+def test_shadow_mode_shows_the_comment_that_was_not_posted(bot, hub, visit, repo, crashes):
+    hub.push(repo, SETTINGS_PATH, b"shadow = true\n")
+    issue = bot.file(repo, crashes.segfault)
+    page = visit(repo).page
+    expect(page.locator(".notice")).to_contain_text("Shadow mode")
+    page.get_by_role("link", name="It crashes").click()
+    expect(page.locator("#comment")).to_contain_text(re.compile("Not posted.*Likely cause", re.DOTALL))
+    assert issue.comments == []
+
+
+def test_a_reporters_repro_is_approved_and_its_result_appears(bot, hub, visit, repo, crashes, tmp_path):
+    commit = make_reproducible(hub, repo, tmp_path)
+    issue = bot.file(repo, crashes.segfault, "Segfault")
+    hub.comment(issue, "/repro --runs 2")
+    bot.settle()
+    triager = visit(repo, "triage")
+    triager.press("j")
+    triager.go("r")
+    expect(triager.page.get_by_text("Approving needs write permission")).to_be_visible()
+
+    person = visit(repo)
+    page = person.page
+    person.go("4")
+    person.press("j")
+    person.go("r")
+    expect(page.locator(".run")).to_contain_text(commit)
+    expect(page.locator(".run pre")).to_contain_text("python benchmark.py")
+    page.get_by_role("button", name="Approve and run").click()
+    expect(page.locator(".run")).to_contain_text(
+        re.compile("Reproduced in 2 of 2 runs.*Run it yourself", re.S)
+    )
+    page.get_by_role("link", name="Logs").click()
+    expect(page.locator("section > pre").first).to_contain_text("Segmentation fault")
+    eventually(lambda: f"approved by `{person.login}`" in issue.bot_comments[-1].body)
+
+
+def test_a_prepared_run_is_shown_before_it_runs_and_can_be_discarded(
+    bot, hub, visit, repo, crashes, tmp_path
+):
+    commit = make_reproducible(hub, repo, tmp_path)
+    bot.file(repo, crashes.segfault)
+    person = visit(repo)
+    page = person.page
+    person.press("j")
+    person.go("r")
+    page.get_by_role("button", name="Prepare a run").click()
+    expect(page.locator(".run")).to_contain_text(re.compile(f"Needs approval.*{commit}", re.DOTALL))
+    page.get_by_role("button", name="Discard").click()
+    expect(page.locator(".run .tag")).to_have_text("Cancelled")
