@@ -123,6 +123,10 @@ def _issue_gone(payload: dict[str, Any]) -> list[Job]:
     return _IssueEvent.model_validate(payload).issue_job("forget_issue")
 
 
+def _assignees_changed(payload: dict[str, Any]) -> list[Job]:
+    return _IssueEvent.model_validate(payload).issue_job("assignees_changed")
+
+
 def _label_changed(payload: dict[str, Any]) -> list[Job]:
     event = _LabelEvent.model_validate(payload)
     if event.sender.type == "Bot" or event.label is None:
@@ -145,6 +149,15 @@ def _uninstalled(payload: dict[str, Any]) -> list[Job]:
 
 def _repository_deleted(payload: dict[str, Any]) -> list[Job]:
     return _Event.model_validate(payload).job("forget_repository", "backfill")
+
+
+def _repository_moved(payload: dict[str, Any]) -> list[Job]:
+    """Reading its settings also stores its present name and installation."""
+    return _Event.model_validate(payload).job("check_settings", "settings")
+
+
+def _account_renamed(payload: dict[str, Any]) -> list[Job]:
+    return [Job("account_renamed", _InstallationEvent.model_validate(payload).installation.id, 0, "rename")]
 
 
 def _comment_written(payload: dict[str, Any]) -> list[Job]:
@@ -215,6 +228,8 @@ ROUTES: dict[str, Callable[[dict[str, Any]], list[Job]]] = {
     "issues.unlocked": _issue_changed,
     "issues.labeled": _label_changed,
     "issues.unlabeled": _label_changed,
+    "issues.assigned": _assignees_changed,
+    "issues.unassigned": _assignees_changed,
     "issues.deleted": _issue_gone,
     "issues.transferred": _issue_gone,
     "issue_comment.created": _comment_created,
@@ -226,6 +241,9 @@ ROUTES: dict[str, Callable[[dict[str, Any]], list[Job]]] = {
     "installation_repositories.added": _selection_changed,
     "installation_repositories.removed": _selection_changed,
     "repository.deleted": _repository_deleted,
+    "repository.renamed": _repository_moved,
+    "repository.transferred": _repository_moved,
+    "installation_target.renamed": _account_renamed,
 }
 
 

@@ -28,7 +28,8 @@ class OwnComment:
         row = self._load()
         if row and row.comment_id and (row.digest == digest or time.time() < row.written_at + rest_seconds):
             return
-        if comment_id := self._id(row):
+        # Even with no row: a database restored from a backup does not know the comments made since.
+        if comment_id := (row and row.comment_id) or self._find((row and row.written_at) or 0):
             with suppress(NotFound):
                 self.context.repository.edit_comment(comment_id, body)
         else:
@@ -36,7 +37,7 @@ class OwnComment:
         self._store(comment_id=comment_id, digest=digest, written_at=time.time())
 
     def delete(self) -> None:
-        if comment_id := self._id(self._load()):
+        if comment_id := self._find(0):
             self.context.repository.delete_comment(comment_id)
 
     @property
@@ -46,10 +47,6 @@ class OwnComment:
     def _load(self) -> Row | None:
         mine = own_comments.select().filter_by(repository_id=self.context.job.repository_id, key=self.key)
         return self.context.database.first(mine)
-
-    def _id(self, row: Row | None) -> int | None:
-        # Even with no row: a database restored from a backup does not know the comments made since.
-        return (row and row.comment_id) or self._find((row and row.written_at) or 0)
 
     def _find(self, attempted_at: float) -> int | None:
         for comment in self.context.repository.comments(self.number):

@@ -8,6 +8,7 @@ from typing import Any
 from flask import Blueprint, Response, g, request
 
 from bot.demo.standin import history, issues
+from bot.demo.standin.accounts import accounts_of
 from bot.demo.standin.auth import require_active, require_app, require_installation
 from bot.demo.standin.git import find_commit
 from bot.demo.standin.hub import MAINTAINER, current_hub
@@ -93,7 +94,9 @@ def get_pull_request(pull_number: int) -> Json:
 
 @repository_routes.get("/collaborators/<username>/permission")
 def get_permission(username: str) -> Json:
-    return current_hub().json.permission(g.repository, username)
+    return current_hub().json.permission(
+        g.repository, username, accounts_of().permissions(g.repository, username)
+    )
 
 
 @repository_routes.get("/commits/<commit_sha>/comments")

@@ -196,10 +196,14 @@ class Payloads:
     def reaction(self, login: str, content: str) -> Json:
         return {**ids(Record().id), "user": self.user(login), "content": content, "created_at": timestamp(0)}
 
-    def permission(self, repository: Repository, login: str) -> Json:
+    def permission(self, repository: Repository, login: str, rights: dict[str, bool]) -> Json:
         role = repository.roles.get(login, "none" if repository.private else "read")
-        permission = {"maintain": "write", "triage": "read"}.get(role, role)
-        return {"permission": permission, "role_name": role, "user": {**self.user(login), "role_name": role}}
+        if role == "none":
+            rights = dict.fromkeys(rights, False)
+        levels = {"admin": "admin", "push": "write", "pull": "read"}
+        permission = next((level for right, level in levels.items() if rights[right]), "none")
+        user = {**self.user(login), "role_name": role, "permissions": rights}
+        return {"permission": permission, "role_name": role, "user": user}
 
     def pull_request(self, issue: Issue, head: str, base: str) -> Json:
         url = f"{self.repository_url(issue.repository)}/pulls/{issue.number}"

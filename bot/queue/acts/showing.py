@@ -3,15 +3,20 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
 from bot.jobs.job import Job
 from bot.queue.acts.models import Step
 from bot.queue.acts.record import ActRecord, chunks
+from bot.queue.members import NO_CRASH
 from bot.store.database import Row
 from bot.store.inbox import add_delivery
 from bot.store.tables import issues
+
+if TYPE_CHECKING:
+    from bot.memory.corrector import Corrector
 
 # Beyond the corrected issues. Any others get their new label when they next change.
 MOST_RELABELLED = 100
@@ -30,6 +35,7 @@ def show(record: ActRecord, act: Row, installation_id: int) -> None:
         ruled = _correct(record, act, ruled)
     _set_columns(record, {step.number: step.after for step in steps})
     if act.action in ("confirm", "family"):
+        _rejoin(record, act, [step.number for step in steps if step.before.get("family") == NO_CRASH])
         _relabel(record, installation_id, steps, [step.number for step in ruled], undoing=bool(act.undoes))
     record.update(having="recording", status="pending" if any(step.pending for step in steps) else "done")
 
@@ -68,18 +74,33 @@ def _set_columns(record: ActRecord, changes: dict[int, dict[str, object]]) -> No
             record.database.run(ours.where(issues.c.number.in_(some)).values(json.loads(encoded)))
 
 
+def _corrector(record: ActRecord, act: Row, position: int = 0) -> "Corrector":
+    # Late, so that the web process starts without the classifier.
+    from bot.memory.corrector import Corrector
+    from bot.store.corrections import Actor
+
+    actor = Actor(act.login, source_of(act.id, position), act.made_at)
+    return Corrector(record.database, record.repository_id, actor)
+
+
+def _rejoin(record: ActRecord, act: Row, numbers: Sequence[int]) -> None:
+    """While they counted as no crashes, their jobs took these issues out of their group."""
+    apart = sa.select(issues.c.number).filter_by(repository_id=record.repository_id)
+    apart = apart.where(issues.c.home != issues.c.signature_key)
+    for some in chunks(numbers):
+        for row in record.database.run(apart.where(issues.c.number.in_(some))):
+            _corrector(record, act).regroup(row.number)
+
+
 def _correct(record: ActRecord, act: Row, steps: Sequence[Step]) -> list[Step]:
     """Returns the steps that were recorded. Another cannot be if its issues have just changed."""
-    # Late, so that the web process starts without the classifier.
-    from bot.memory.corrector import CannotCorrect, Corrector
-    from bot.store.corrections import Actor
+    from bot.memory.corrector import CannotCorrect
 
     recorded = []
     for step in steps:
         try:
             for position, (kind, value) in enumerate(step.rulings):
-                actor = Actor(act.login, source_of(act.id, position), act.made_at)
-                corrector = Corrector(record.database, record.repository_id, actor)
+                corrector = _corrector(record, act, position)
                 if act.undoes:
                     corrector.take_back(step.number, source_of(act.undoes, position))
                 elif kind == "family":

@@ -139,14 +139,14 @@ def _id_of(repository: Repository, number: int) -> int:
 def _undo_close(work: Work) -> None:
     number = work.call.number
     issue = work.repository.issue(number)
-    if not issue.open:
-        # Someone has reopened it, and closed it again for a reason of their own.
-        if (issue.closed_as, issue.closed_at) != ("duplicate", work.trail.get("closed_at")):
-            raise Declined("Someone has closed it again since, so it stays closed.")
-        work.repository.reopen(number)
-    work.store(open=True, closed_as=None, closed_at=None, marked_duplicate_of=None)
+    if not issue.open and (issue.closed_as, issue.closed_at) != ("duplicate", work.trail.get("closed_at")):
+        raise Declined("Someone has closed it again since, so it stays closed.")
     with corrector_for(work.call) as corrector:
+        # First, or the bot would tell the reopened issue that it is a duplicate.
         corrector.take_back(number, source_of(work.record.id, number))
+        if not issue.open:
+            work.repository.reopen(number)
+        work.store(open=True, closed_as=None, closed_at=None, marked_duplicate_of=None)
         corrector.regroup(number)
 
 

@@ -1,0 +1,98 @@
+"""What people do on GitHub shows in the queue, and one account cannot make the bot talk without end."""
+
+import pytest
+
+from bot.demo.standin.accounts import accounts_of
+from bot.settings.operator import SetupError
+from bot.settings.replies import load_reply_settings
+from bot.store.tables import repositories
+from tests.bot.memory.support import lease, one_database, said
+
+
+@one_database
+def test_assignees_answers_and_replies(bot, github, hub, repo):
+    issue, plain = bot.file(repo, lease()), bot.file(repo, "Please add a dark theme.")
+    hub.assign(issue, "ann")
+    bot.say(issue, "Same here.", by="passer-by").created_at -= 60
+    bot.say(issue, "Noted.", by="tests[bot]")
+    stored = bot.stored(issue)
+    assert (stored.assignees, stored.answered_at, stored.reporter_replied_at) == (["ann"], None, None)
+    answer, reply = bot.say(issue, "Looking."), bot.say(issue, "Thanks.", by="reporter")
+    stored = bot.stored(issue)
+    assert (stored.answered_at, stored.reporter_replied_at) == (int(answer.created_at), int(reply.created_at))
+    hub.delete_comment(issue, answer)
+    bot.settle()
+    assert bot.stored(issue).answered_at is None
+
+    before = len(github.faults.requests)
+    hub.assign(plain, "ann")
+    hub.unassign(issue, "ann")
+    bot.settle()
+    assert (bot.stored(issue).assignees, bot.stored(plain)) == ([], None)
+    assert len(github.faults.requests) - before == 2
+
+
+@one_database
+def test_an_answer_from_a_private_member_with_a_custom_role(bot, github, repo, monkeypatch):
+    monkeypatch.setattr("bot.demo.standin.payloads.association", lambda *_: "NONE")
+    accounts_of(github.app).custom_roles["gardener"] = "triage"
+    repo.roles["ann"] = "gardener"
+    issue = bot.file(repo, lease())
+    answer = bot.say(issue, "Looking.", by="ann")
+    bot.say(issue, "Thanks.", by="reporter")
+    assert bot.stored(issue).answered_at == int(answer.created_at)
+
+
+@one_database
+def test_backfill_reads_them_too(bot, hub, repo):
+    issue = hub.open_issue(repo, "It crashes", lease())
+    hub.assign(issue, "ann")
+    for at, by in enumerate(["maintainer", "reporter", "passer-by"], 1):
+        hub.comment(issue, "Text", by).created_at = at * 100
+    bot.miss()
+    hub.install(repo)
+    bot.settle()
+    stored = bot.stored(issue)
+    assert (stored.assignees, stored.answered_at, stored.reporter_replied_at) == (["ann"], 100, 200)
+
+
+@one_database
+def test_renames_and_transfers(bot, hub, database, repo):
+    issue, heir = bot.file(repo, lease()), f"heir-{repo.id}"
+    for change in (
+        lambda: hub.rename_repository(repo, "renamed"),
+        lambda: hub.transfer_repository(repo, heir),
+        lambda: hub.rename_account(repo.installation, f"new-{heir}"),
+    ):
+        change()
+        bot.settle()
+        [stored] = database.run(repositories.select())
+        assert (stored.full_name, stored.installation_id) == (repo.full_name, repo.installation.id)
+    assert bot.stored(issue)
+
+
+def test_an_account_that_floods_stops_getting_comments(bot, hub, repo, crashes, monkeypatch):
+    def file(by, hours_ago=0):
+        issue = hub.open_issue(repo, "It crashes", crashes.missing_module, by)
+        issue.created_at -= hours_ago * 3600
+        bot.settle()
+        return issue
+
+    monkeypatch.setenv("CRASHBOT_REPLIES_PER_AUTHOR", "2")
+    flood = [file("flooder") for _ in range(4)]
+    bot.say(flood[2], "Hello?", by="flooder")
+    assert [bool(said(issue)) for issue in flood] == [True, True, False, False]
+    assert all(bot.stored(issue).group_id and "crash" in issue.labels for issue in flood)
+    others = [file("reporter"), file("flooder", hours_ago=2), *(file("maintainer") for _ in range(3))]
+    assert all(map(said, others))
+    bot.say(flood[3], f"/family {bot.stored(flood[3]).family}")
+    assert said(flood[3])
+    monkeypatch.setenv("CRASHBOT_REPLIES_PER_AUTHOR", "0")
+    assert said(file("flooder"))
+
+
+@pytest.mark.parametrize("value", ["-1", "many", "1.5"])
+def test_a_bad_limit(monkeypatch, value):
+    monkeypatch.setenv("CRASHBOT_REPLIES_PER_AUTHOR", value)
+    with pytest.raises(SetupError, match="CRASHBOT_REPLIES_PER_AUTHOR"):
+        load_reply_settings()
