@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import sqlalchemy as sa
 
+from bot.queue.acts import history
 from bot.queue.models import Event
 from bot.store.database import Database, Row
 from bot.store.memory_tables import corrections
@@ -11,7 +12,7 @@ from bot.store.tables import commands, issues, runs
 
 MAX_EVENTS = 100
 # An act of the queue tells of its own corrections, however many issues they are on.
-_BY_ACT = "act%"
+_BY_ACT = "act "
 
 
 def group_events(database: Database, repository_id: int, group_id: str) -> list[Event]:
@@ -22,12 +23,13 @@ def group_events(database: Database, repository_id: int, group_id: str) -> list[
         within = (at.table.c.repository_id == repository_id, at.table.c.number.in_(members))
         return database.run(query.where(*within).order_by(at.desc()).limit(MAX_EVENTS))
 
-    by_hand = corrections.c.source.not_like(_BY_ACT) | corrections.c.undo_source.not_like(_BY_ACT)
+    by_hand = ~corrections.c.source.startswith(_BY_ACT) | ~corrections.c.undo_source.startswith(_BY_ACT)
     decided = newest(corrections.select().where(by_hand), corrections.c.made_at)
     # A command that was obeyed left a correction or a run.
     declined = newest(commands.select().where(commands.c.declined), commands.c.obeyed_at)
     light = (column for column in runs.c if column.name not in ("plan", "result", "backend_state"))
     events = [
+        *reversed(history(database, repository_id, (row.number for row in database.run(members)))),
         *(event for row in decided for event in _of_correction(row)),
         *(
             Event(row.obeyed_at, row.author, f"gave a command on #{row.number} that was declined")
@@ -49,9 +51,9 @@ def _of_correction(row: Row) -> Iterator[Event]:
     else:
         claim = "no duplicate" if row.distinct else f"a duplicate of #{row.other}"
         text, subject = f"marked #{row.number} as {claim}", "the duplicate mark of"
-    if not row.source.startswith(_BY_ACT[:-1]):
+    if not row.source.startswith(_BY_ACT):
         yield Event(row.made_at, row.made_by, text, undone)
-    if undone and not row.undo_source.startswith(_BY_ACT[:-1]):
+    if undone and not row.undo_source.startswith(_BY_ACT):
         yield Event(row.undone_at, row.undone_by, f"took back {subject} #{row.number}")
 
 

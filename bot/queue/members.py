@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -61,47 +62,70 @@ def _items(stored: str | None) -> list[Any]:
     return [] if stored in (None, "null", "[]") else json.loads(stored or "")
 
 
+class Choice(NamedTuple):
+    """A person's choice of a family, which has not been undone."""
+
+    id: int
+    family: str
+    made_at: float
+
+
 @dataclass
 class Members:
     # Oldest first. An issue's family is a person's choice at once, before any job has stored it.
     issues: list[Member] = field(default_factory=list)
     # The last choice of a family that holds on any of them.
-    choice: Row | None = None
+    choice: Choice | None = None
     # Oldest first.
     runs: list[Row] = field(default_factory=list)
 
 
+def _of_issue(table: sa.Table) -> sa.ColumnElement[bool]:
+    return (table.c.repository_id == issues.c.repository_id) & (table.c.number == issues.c.number)
+
+
+# One row for each issue and choice.
+_QUERY = (
+    sa.select(*(issues.c[name] for name in Member._fields[:-2]))
+    .add_columns(*(sa.cast(issues.c[name], sa.Text) for name in Member._fields[-2:]))
+    .add_columns(*(corrections.c[name] for name in Choice._fields), sa.exists().where(_of_issue(runs)))
+    .outerjoin_from(
+        issues,
+        corrections,
+        _of_issue(corrections) & (corrections.c.kind == "family") & corrections.c.undone_at.is_(None),
+    )
+    .where(issues.c.signature.is_not(None))
+)
+
+
 def read_members(database: Database, repository_id: int, group_ids: Collection[str]) -> dict[str, Members]:
-    """In three queries. A group that has no crash is left out."""
-    within = (issues.c.repository_id == repository_id, issues.c.group_id.in_(group_ids))
-    chosen = (
-        sa.select(corrections.c.id, corrections.c.number, corrections.c.family, corrections.c.made_at)
-        .join(issues)
-        .where(*within, corrections.c.kind == "family", corrections.c.undone_at.is_(None))
-    )
-    choices = {row.number: row for row in sorted(database.run(chosen), key=lambda row: row.id)}
-    columns = (
-        sa.cast(column, sa.Text) if isinstance(column.type, sa.JSON) else column
-        for column in (issues.c[name] for name in Member._fields)
-    )
-    rows = database.run(sa.select(*columns).where(*within, issues.c.signature.is_not(None)))
+    """In two queries. A group that has no crash is left out."""
+    query = _QUERY.where(issues.c.repository_id == repository_id, issues.c.group_id.in_(group_ids))
+    found: dict[int, Member] = {}
+    choices: dict[int, Choice] = {}
+    with_runs = set()
+    for *columns, choice_id, family, made_at, has_runs in database.run(query):
+        member = Member(*columns)
+        found[member.number] = member
+        if choice_id:
+            choice = Choice(choice_id, family, made_at)
+            choices[member.number] = max(choice, choices.get(member.number, choice))
+        if has_runs:
+            with_runs.add(member.number)
 
     groups: defaultdict[str, Members] = defaultdict(Members)
-    for member in sorted(map(Member._make, rows), key=lambda member: (member.created_at, member.number)):
-        choice = choices.get(member.number)
-        if (choice.family if choice else member.family) == NO_CRASH:
+    for member in sorted(found.values(), key=attrgetter("created_at", "number")):
+        chosen = choices.get(member.number)
+        if (chosen.family if chosen else member.family) == NO_CRASH:
             continue
         group = groups[member.group_id]
-        group.issues.append(member._replace(family=choice.family) if choice else member)
-        if choice and (group.choice is None or choice.id > group.choice.id):
-            group.choice = choice
+        group.issues.append(member._replace(family=chosen.family) if chosen else member)
+        if chosen:
+            group.choice = max(chosen, group.choice or chosen)
 
-    asked = (
-        sa.select(issues.c.group_id, runs.c.status, runs.c.cancelled_by, runs.c.requested_at, runs.c.result)
-        .join(issues, (issues.c.repository_id == runs.c.repository_id) & (issues.c.number == runs.c.number))
-        .where(*within)
-    )
-    for run in sorted(database.run(asked), key=lambda run: run.requested_at):
-        if run.group_id in groups:
-            groups[run.group_id].runs.append(run)
+    asked = sa.select(runs.c.number, runs.c.status, runs.c.cancelled_by, runs.c.requested_at, runs.c.result)
+    asked = asked.where(runs.c.repository_id == repository_id, runs.c.number.in_(with_runs))
+    for run in sorted(database.run(asked), key=attrgetter("requested_at")):
+        if (group_id := found[run.number].group_id) in groups:
+            groups[group_id].runs.append(run)
     return dict(groups)

@@ -3,6 +3,7 @@
 Readers do it before they read, so they need no worker. Any number may do it at once, and be killed.
 """
 
+import json
 import time
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -15,28 +16,24 @@ from bot.store.database import Database, Row
 from bot.store.queue_tables import queue_groups
 from bot.store.tables import repositories
 
-BATCH = 500
+# Groups stored in one statement. SQLite's other writers wait for it.
+BATCH = 200
 
-_COLUMNS = "number priority reports reporters first_seen last_seen repro family assignees words shown"
-_EMPTY: dict[str, Any] = {**dict.fromkeys(_COLUMNS.split()), "views": 0, "until": None}
+_COLUMNS = (
+    *("views", "number", "priority", "reports", "reporters", "first_seen", "last_seen"),
+    *("repro", "family", "assignees", "words", "shown"),
+)
+_VALUES = ("repository_id", "group_id", "era", "changes", "until", *_COLUMNS)
+_EMPTY: dict[str, Any] = {**dict.fromkeys(_COLUMNS), "views": 0, "until": None}
 _TOKENS = (queue_groups.c.group_id, queue_groups.c.era, queue_groups.c.changes)
 # A row that was written to meanwhile is stored but stays due, so a busy group still moves on.
-_STORE = (
-    queue_groups.update()
-    .where(
-        queue_groups.c.repository_id == sa.bindparam("repository"),
-        queue_groups.c.group_id == sa.bindparam("id"),
-        queue_groups.c.era == sa.bindparam("seen_era"),
-        queue_groups.c.built <= sa.bindparam("seen_changes"),
-    )
-    .values(
-        built=sa.bindparam("seen_changes"),
-        due_at=sa.case(
-            (queue_groups.c.changes == sa.bindparam("seen_changes"), sa.bindparam("until", type_=sa.Double)),
-            else_=0,
-        ),
-    )
-)
+_STORE = f"""
+    UPDATE queue_groups AS stored
+    SET {", ".join(f"{name} = {{{name}}}" for name in _COLUMNS)}, built = {{changes}},
+        due_at = CASE WHEN stored.changes = {{changes}} THEN CAST({{until}} AS double precision) ELSE 0 END
+    {{source}}
+    WHERE stored.repository_id = {{repository_id}} AND stored.group_id = {{group_id}}
+        AND stored.era = {{era}} AND stored.built <= {{changes}}"""
 
 
 def refresh(
@@ -70,14 +67,25 @@ def _rebuild(database: Database, repository_id: int, due: Sequence[Row], now: fl
         groups = read_members(database, repository_id, [row.group_id for row in batch])
         summaries = [
             (summarize(groups[row.group_id], now) if row.group_id in groups else _EMPTY)
-            | {"repository": repository_id, "id": row.group_id}
-            | {"seen_era": row.era, "seen_changes": row.changes}
+            | {"repository_id": repository_id, **row._asdict()}
             for row in batch
         ]
-        with database.engine.connect() as connection:
-            connection.execute(_STORE, summaries)
+        _store(database, [each | {"shown": json.dumps(each["shown"])} for each in summaries])
         if empty := [row.group_id for row in batch if row.group_id not in groups]:
             _delete(database, repository_id, empty)
+
+
+def _store(database: Database, summaries: list[dict[str, Any]]) -> None:
+    """In one transaction: PostgreSQL's driver makes one of many statements, but SQLite's does not."""
+    with database.engine.connect() as connection:
+        if database.is_sqlite:
+            rows = ", ".join([f"({', '.join('?' * len(_VALUES))})"] * len(summaries))
+            places = {name: f"fresh.column{position}" for position, name in enumerate(_VALUES, 1)}
+            statement = _STORE.format(**places, source=f"FROM (VALUES {rows}) AS fresh")
+            connection.exec_driver_sql(statement, tuple(each[name] for each in summaries for name in _VALUES))
+        else:
+            statement = _STORE.format(**{name: f"%({name})s" for name in _VALUES}, source="")
+            connection.exec_driver_sql(statement, summaries)
 
 
 def _delete(database: Database, repository_id: int, group_ids: list[str]) -> None:

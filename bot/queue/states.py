@@ -58,7 +58,8 @@ def standing_of(members: Members, clock: Clock) -> Standing:
 
     regression, verdicts = _regression(members.issues, active), _verdicts(members.runs)
     pending = {run.status for run in members.runs if not run.cancelled_by}
-    never_seen = not came_back_at and not _resembles_another(members.issues)
+    recurred = any(issue.created_at == came_back_at for issue in members.issues)
+    never_seen = not recurred and not _resembles_another(members.issues)
     awake = state not in ("done", "snoozed")
     views: dict[View, bool] = {
         "triage": state == "triage",

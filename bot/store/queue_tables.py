@@ -8,6 +8,16 @@ import sqlalchemy as sa
 
 from bot.store.tables import metadata, repository_key
 
+# The columns of each order, all descending. No two groups have the same number.
+ORDERS = {
+    "priority": ("priority", "last_seen", "number"),
+    "last-seen": ("last_seen", "number"),
+    "first-seen": ("first_seen", "number"),
+    "reports": ("reports", "last_seen", "number"),
+    "reporters": ("reporters", "last_seen", "number"),
+}
+_FILTERED = ("views", "family", "assignees", "repro", "last_seen")
+
 # One row a group. Any write to its issues, runs or corrections makes it due for `bot.queue.refresh`.
 queue_groups = sa.Table(
     "queue_groups",
@@ -38,12 +48,14 @@ queue_groups = sa.Table(
     # The rest of what a row shows.
     sa.Column("shown", sa.JSON),
     sa.Index("queue_groups_due", "repository_id", "due_at"),
-    # Holds all that the filters and orders use, so that only a search reads the rows themselves.
-    sa.Index(
-        "queue_groups_listed",
-        *("repository_id", "views", "family", "assignees", "repro"),
-        *("priority", "last_seen", "first_seen", "reports", "reporters", "number"),
+    # These hold all that the filters use, so that only a search reads the rows themselves.
+    sa.Index("queue_groups_counted", "repository_id", *_FILTERED),
+    *(
+        sa.Index(f"queue_groups_by_{keys[0]}", "repository_id", *dict.fromkeys((*keys, *_FILTERED)))
+        for keys in ORDERS.values()
     ),
+    # By this one, SQLite searches the rows in the order in which they lie in its file.
+    sa.Index("queue_groups_searched", "repository_id"),
     sa.Index("queue_groups_by_number", "number", "repository_id"),
 )
 

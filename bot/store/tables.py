@@ -108,8 +108,9 @@ issues = sa.Table(
     sa.Column("reopened_at", sa.Double),
     *(
         sa.Index(f"issues_by_{name}", "repository_id", name)
-        for name in ("signature_key", "home", "group_id", "duplicate_of")
+        for name in ("signature_key", "home", "duplicate_of")
     ),
+    sa.Index("issues_by_group_id", "repository_id", "group_id", "number"),
 )
 
 

@@ -25,6 +25,8 @@ def upgrade() -> None:
     for name in _TIMES.split():
         op.add_column("issues", sa.Column(name, sa.Double))
     op.add_column("corrections", sa.Column("was", sa.Text))
+    op.drop_index("issues_by_group_id", "issues")
+    op.create_index("issues_by_group_id", "issues", ["repository_id", "group_id", "number"])
     _create_tables()
     sqlite = op.get_bind().dialect.name == "sqlite"
     op.execute(_mark("SELECT repository_id, group_id FROM issues"))
@@ -52,8 +54,13 @@ def _create_tables() -> None:
         sa.Column("shown", sa.JSON),
     )
     op.create_index("queue_groups_due", "queue_groups", ["repository_id", "due_at"])
-    listed = "views family assignees repro priority last_seen first_seen reports reporters number"
-    op.create_index("queue_groups_listed", "queue_groups", ["repository_id", *listed.split()])
+    filtered = ["views", "family", "assignees", "repro", "last_seen"]
+    op.create_index("queue_groups_counted", "queue_groups", ["repository_id", *filtered])
+    for key in ("priority", "last_seen", "first_seen", "reports", "reporters"):
+        keys = [key, "number"] if key.endswith("_seen") else [key, "last_seen", "number"]
+        columns = list(dict.fromkeys(["repository_id", *keys, *filtered]))
+        op.create_index(f"queue_groups_by_{key}", "queue_groups", columns)
+    op.create_index("queue_groups_searched", "queue_groups", ["repository_id"])
     op.create_index("queue_groups_by_number", "queue_groups", ["number", "repository_id"])
     op.create_table(
         "queue_weeks",
