@@ -11,7 +11,7 @@ from bot.backends.actions import ActionsBackend
 from bot.backends.base import Backend
 from bot.backends.local import LocalBackend
 from bot.backends.slurm import SlurmBackend
-from bot.settings.operator import OperatorSettings, SetupError
+from bot.settings.operator import ServerSettings, SetupError
 from bot.settings.runners import RunnerName, RunnerSettings
 
 BACKENDS: dict[str, type[Backend[Any]]] = {
@@ -28,7 +28,7 @@ class NamedRunner:
     backend: Backend[Any]
 
 
-def load_runners(operator: OperatorSettings) -> list[NamedRunner]:
+def load_runners(operator: ServerSettings) -> list[NamedRunner]:
     """The runners that the operator declares, in their order. With none, /repro is off."""
     if operator.runners_file is None:
         return []
