@@ -14,6 +14,7 @@ from types import MappingProxyType
 
 MASK = "[masked]"
 LONGEST_MESSAGE = 4000
+REPEAT_SECONDS = 30
 # Shorter values are ordinary words too often.
 _SHORTEST_SECRET = 8
 _SECRET_VARIABLE = re.compile(r"CRASHBOT_\w*(SECRET|TOKEN|PASSWORD)|PGPASSWORD|GITHUB_TOKEN", re.IGNORECASE)
@@ -82,6 +83,27 @@ class Formatter(logging.Formatter):
         return "\n    ".join([first, *map(one_line, traceback.splitlines())])
 
 
+class _Seldom(logging.Filter):
+    """While the database is away, each of DBOS's threads complains every second, some with a traceback."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._logged_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        origin = (record.pathname, record.lineno)
+        if record.created - self._logged_at.get(origin, 0) < REPEAT_SECONDS:
+            return False
+        self._logged_at[origin] = record.created
+        lead, is_traceback, rest = record.getMessage().partition("Traceback (most recent call last):")
+        errors = re.findall(r"^[\w.]+(?:Error|Exception|Timeout)\b.*", rest, re.MULTILINE)
+        if is_traceback and errors:
+            record.msg, record.args = lead + errors[-1], None
+        return True
+
+
 def configure_logging() -> None:
     """A wrong CRASHBOT_LOG_FORMAT is reported with the other settings, which needs a log that works."""
     chosen = os.environ.get("CRASHBOT_LOG_FORMAT") or ("text" if sys.stderr.isatty() else "json")
@@ -91,6 +113,7 @@ def configure_logging() -> None:
     logging.getLogger("bot").setLevel(logging.INFO)
     # DBOS gives its logger a format of its own unless that has a handler.
     logging.getLogger("dbos").addHandler(logging.NullHandler())
+    logging.getLogger("dbos").addFilter(_Seldom())
     logging.captureWarnings(True)
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.fullmatch(name):

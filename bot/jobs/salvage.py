@@ -10,7 +10,7 @@ from bot.store import backlog
 from bot.store.database import Database
 from bot.store.failed_jobs import keep_failed
 
-RETRY_SECONDS = 5
+RETRY_SECONDS = 1
 _REASONS = {
     "MAX_RECOVERY_ATTEMPTS_EXCEEDED": "its worker died each time that it ran",
     "CANCELLED": "it was cancelled in DBOS",

@@ -20,7 +20,7 @@ from bot.jobs.processes import REFUSED, log_to_stderr, on_supervisor_exit, stop_
 from bot.jobs.queue import Queue
 from bot.jobs.runner import Runner
 from bot.jobs.salvage import salvage
-from bot.logs import keep_secret
+from bot.logs import REPEAT_SECONDS, keep_secret
 from bot.settings.engine import load_engine_settings
 from bot.settings.operator import OperatorSettings, SetupError, load_operator_settings
 from bot.store import leases
@@ -76,7 +76,7 @@ def recover(database: Database, queue: Queue, lease: Lease) -> int:
 def work(runner: Runner, queue: Queue, lease: Lease, stop: threading.Event) -> None:
     database = runner.database
     dispatcher = Dispatcher(database, runner.write_limits, queue.ledger.in_flight, queue.enqueue)
-    next_recovery = next_tidying = 0.0
+    next_recovery = next_tidying = next_complaint = 0.0
     workers = 1
     while not stop.is_set():
         try:
@@ -91,7 +91,9 @@ def work(runner: Runner, queue: Queue, lease: Lease, stop: threading.Event) -> N
                 queue.wake()
             time.sleep(POLL_SECONDS)
         except sa.exc.SQLAlchemyError as error:
-            log.error("The database is unavailable: %s", reason_of(error))
+            if time.monotonic() >= next_complaint:
+                log.error("The database is unavailable: %s", reason_of(error))
+                next_complaint = time.monotonic() + REPEAT_SECONDS
             time.sleep(1)
 
 

@@ -15,10 +15,15 @@ import sqlalchemy as sa
 from bot.demo.server import BotServer
 from bot.demo.standin.faults import Fault
 from bot.jobs.counts import count_jobs
+from bot.jobs.job import Job
 from bot.jobs.ledger import Ledger, prune_finished_jobs
 from bot.store import leases
 from bot.store.database import Database
+from bot.store.failed_jobs import list_failed
+from bot.store.inbox import delivery_row
 from bot.store.job_tables import leases as terms
+from bot.store.tables import deliveries
+from bot.web.intake import Intake, NotStored
 from tests.bot.support import alive, comments_of, eventually, read_of
 from tests.postgres import programs, running_cluster
 from tests.support import lacking
@@ -98,6 +103,23 @@ def test_an_idle_fleet_sits_out_an_outage_longer_than_its_leases(fleet, github, 
     assert leases.holders(fleet.database) == before
 
 
+def test_a_database_that_hangs_is_refused_in_time(fleet, monkeypatch):
+    monkeypatch.setattr("bot.web.intake.STORE_SECONDS", 0.3)
+    with closing(Database(fleet.cluster.create_database())) as database:
+        intake, [(backend,)] = Intake(database), database.run(sa.select(sa.func.pg_backend_pid()))
+        (frozen := psutil.Process(backend)).suspend()
+        try:
+            for guid in "ab":
+                with pytest.raises(NotStored, match="does not answer"):
+                    intake.store(delivery_row(guid, "ping", [], None))
+        finally:
+            frozen.resume()
+        eventually(lambda: database.run(deliveries.select()))
+        monkeypatch.undo()
+        intake.store(delivery_row("c", "ping", [], None))
+        assert {row.guid for row in database.run(deliveries.select())} == {"a", "c"}
+
+
 def test_a_job_outlives_a_restart_of_the_database_and_its_lines_name_the_delivery(fleet, github, stuck):
     fleet.cluster.stop()
     stuck.fault.release.set()
@@ -152,6 +174,29 @@ def test_a_local_runner_on_a_second_machine_is_refused(fleet, tmp_path):
         assert worker.wait(120) == 1
     assert "needs every worker on one machine" in (tmp_path / "worker.log").read_text()
     assert fleet.database.run(terms.select().where(terms.c.runs_locally)) == []
+
+
+def test_jobs_that_dbos_has_ended_with_an_error_are_taken_back(fleet, github, hub, repo, crashes):
+    """One as the first release gave up on it, and one whose outcome DBOS could not store."""
+    with hub.webhooks.held():
+        issue = hub.open_issue(repo, "It crashes", crashes.missing_module)
+    job = Job("triage_issue", repo.installation.id, repo.id, "issue 1", {"number": 1})
+    for guid, failures, name in (("old", 29, "GaveUp"), ("unstored", 0, "OperationalError")):
+        values = {
+            "id": f"{guid}/0/{failures}",
+            "inputs": json.dumps({"positionalArgs": [f"{guid}/0", job.to_json(), failures, failures]}),
+            "error": json.dumps(
+                {"name": name, "message": "triage_issue failed 30 times, last with KeyError"}
+            ),
+        }
+        for statement in (
+            "workflow_input (workflow_uuid, inputs) VALUES (:id, :inputs)",
+            "workflow_output (workflow_uuid, error) VALUES (:id, :error)",
+            "workflow_status (workflow_uuid, status) VALUES (:id, 'ERROR')",
+        ):
+            fleet.database.run(sa.text(f"INSERT INTO dbos.{statement}"), values)
+    assert_answered_once(fleet, github, issue)
+    assert [(each.job, each.error) for each in list_failed(fleet.database)] == [(job, "KeyError")]
 
 
 def test_finished_jobs_are_pruned_and_no_others(fleet, github, stuck):
