@@ -85,7 +85,7 @@ def check_sign_in(subject: Subject) -> Iterator[Verdict]:
     names = ("client_id", "client_secret", "public_url")
     if unset := [PREFIX + name.upper() for name in names if not getattr(settings, name)]:
         yield warning(
-            f"Nobody can sign in to the queue without {', '.join(unset)}.",
+            f"Maintainers cannot sign in to the queue without {', '.join(unset)}.",
             "Set that. The client id and secret are on the App's page on GitHub, "
             f"where the callback URL must be {settings.public_url or 'the public URL'}/login/callback.",
         )

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 from flask import Blueprint, Flask, abort, g, make_response, redirect, render_template, request
 from werkzeug import Response
@@ -67,6 +68,9 @@ def create_setup_app(
     @pages.get("/setup")
     def ask() -> str:
         require_token()
+        # The way back from the second page brings the answers along.
+        if "public_url" in request.args:
+            return form_page(request.args, {})
         guess = "" if is_loopback(request.host_url) else f"https://{request.host}"
         return form_page({"public_url": guess, "github_url": settings.github_web_url, "actions": actions}, {})
 
@@ -91,7 +95,7 @@ def create_setup_app(
             permissions=permissions(choices.actions),
             events=EVENTS,
             warning=reach.reach_warning(choices.public_url, choices.github_api_url, instance),
-            token=creation.token,
+            form_url=f"/setup?{urlencode({**request.form, 'token': creation.token})}",
         ), 200
 
     @pages.get("/setup/callback")

@@ -66,7 +66,8 @@ def test_from_nothing_to_the_first_comment_and_the_queue(shell, github, crashes)
         issue = hub.open_issue(hub.names["acme/engine"], "It crashes", crashes.missing_module)
         eventually(lambda: issue.bot_comments)
         with sign_in(server.url) as session:
-            assert "flash_attn" in session.get(f"{server.url}/queue/acme/engine", timeout=PATIENCE).text
+            queue = f"{server.url}/queue/acme/engine"
+            eventually(lambda: "flash_attn" in session.get(queue, timeout=PATIENCE).text)
         assert get(link).status_code == get(back).status_code == 404
 
         doctor = subprocess.run(crashbot("doctor", "--json"), capture_output=True, **shell)
