@@ -103,7 +103,7 @@ class Payloads:
                 "metadata": "read",
                 "pull_requests": "read",
             },
-            "events": ["issue_comment", "issues", "push", "repository"],
+            "events": ["installation_target", "issue_comment", "issues", "push", "repository"],
             **self.registration,
         }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.queue.acts.models import Step
+from bot.queue.acts.models import Refusal, Step
 from bot.store.act_tables import act_steps, acts
 from bot.store.database import Database, Row
 from bot.store.tables import deliveries
@@ -41,7 +41,12 @@ class ActRecord:
             self.database.run(acts.insert().values(**key, id=self.id, **columns))
         except sa.exc.IntegrityError:
             return False
-        self.database.insert_all_new(act_steps, [{**key, "act_id": self.id, **vars(step)} for step in steps])
+        rows = [{**key, "act_id": self.id, **vars(step)} for step in steps]
+        try:
+            self.database.insert_all_new(act_steps, rows)
+        except sa.exc.IntegrityError:
+            self.delete(having="recording")
+            raise Refusal("An issue has just been deleted. Reload the page.") from None
         return True
 
     def update(self, *, having: str | None = None, **columns: Any) -> None:
