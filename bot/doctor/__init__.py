@@ -44,8 +44,8 @@ def examine() -> Iterator[Finding]:
 def _verdicts(check: Check, subject: Subject) -> Iterator[Verdict]:
     try:
         yield from check(subject)
-    except Skipped as reason:
-        yield Verdict("skipped", str(reason))
+    except Skipped as skipped:
+        yield Verdict("skipped", str(skipped))
     except SetupError as error:
         yield failure(str(error), "Correct that setting; docs/settings.md describes each.")
     except GitHubError as error:
