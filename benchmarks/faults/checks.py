@@ -1,0 +1,111 @@
+"""What must be true at the end, judged from GitHub's side. Each check returns what it found wrong."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+from benchmarks.faults.people import Repro
+from bot.demo.standin import StandIn
+from bot.demo.standin.faults import Request
+from bot.demo.standin.state import BOT, Comment, Issue
+from bot.demo.standin.webhooks import Delivery
+from bot.github import models
+from bot.handlers.decision import Snapshot, decide
+from bot.handlers.marker import MARKER
+from bot.settings.repository import RepositorySettings
+
+_MARKER = re.compile(r"<!-- crashbot:(\S+)[^>]*-->\s*$")
+_WRITE = re.compile(r"(?:POST|PATCH|PUT|DELETE) /api/v3/repos/([^/]+)/")
+
+
+def missed_issues(issues: Iterable[Issue]) -> list[str]:
+    """Each must have the labels and the diagnosis that its final text gets with no server in between."""
+    missed = []
+    for issue in issues:
+        texts = tuple(comment.body for comment in issue.comments if comment.author != BOT)
+        labels, must_say = _wanted(issue.title, issue.body or "", texts)
+        has = sorted(label for label in issue.labels if label.startswith("crash"))
+        said = [comment.body for comment in issue.bot_comments if MARKER in comment.body]
+        if has != labels:
+            missed.append(f"{_name(issue)} has the labels {has}, not {labels}")
+        elif must_say is not None and not any(must_say in text for text in said):
+            missed.append(f"{_name(issue)} has no comment that says {must_say!r}")
+    return missed
+
+
+def missed_commands(commands: Iterable[tuple[Issue, Comment]]) -> list[str]:
+    return [
+        f"{_name(issue)}: no reply to {command.body!r}"
+        for issue, command in commands
+        if not any(f"crashbot:reply-{command.id} " in comment.body for comment in issue.bot_comments)
+    ]
+
+
+def doubled_comments(log: Iterable[Delivery]) -> list[str]:
+    """By the webhooks that they caused, so a double counts even if it was deleted later."""
+    posts: Counter[tuple[str, str]] = Counter()
+    for payload in (delivery.payload for delivery in log if delivery.event == "issue_comment"):
+        if payload["action"] == "created" and payload["comment"]["user"]["login"] == BOT:
+            marker = _MARKER.search(body := payload["comment"]["body"])
+            issue = f"{payload['repository']['full_name']}#{payload['issue']['number']}"
+            posts[issue, marker[1] if marker else body] += 1
+    return [f"{issue} got {kind} {times} times" for (issue, kind), times in posts.items() if times > 1]
+
+
+def repeated_starts(github: StandIn, repros: Iterable[Repro], starts: Sequence[str]) -> list[str]:
+    """By the program's own count, and by the dispatches that Actions received."""
+    dispatches = Counter(run.title for run in github.actions.runs)
+    return [
+        f"{_name(repro.issue)}: started {times} times{'' if repro.approved else ' without approval'}"
+        for repro in repros
+        if (times := starts.count(repro.token)) > repro.approved
+    ] + [f"{title} was dispatched {times} times" for title, times in dispatches.items() if times > 1]
+
+
+def unfinished_runs(repros: Iterable[Repro], starts: Sequence[str]) -> list[str]:
+    unfinished = []
+    for repro in repros:
+        said = "".join(c.body for c in repro.issue.bot_comments if "crashbot:run-" in c.body)
+        if repro.wanted:
+            ended = repro.token in starts and said.startswith("**Reproduced**") and "Run it yourself" in said
+        else:
+            ended = "/repro approve" in said
+        if not ended:
+            unfinished.append(f"{_name(repro.issue)}: {repro.token} stands at {said[:160]!r}")
+    return unfinished
+
+
+def busiest(requests: Iterable[Request], seconds: float) -> dict[str, int]:
+    """The most writes, failed ones too, that each installation sent within any so many seconds."""
+    times = defaultdict(list)
+    for request in sorted(requests, key=lambda request: request.at):
+        if write := _WRITE.match(request.line):
+            times[write[1]].append(request.at)
+    return {
+        owner: max(bisect_left(moments, at + seconds) - index for index, at in enumerate(moments))
+        for owner, moments in times.items()
+    }
+
+
+def broken_limits(requests: Sequence[Request], limits: Mapping[float, int]) -> list[str]:
+    return [
+        f"{owner} wrote {writes} times in {seconds:g} s, and may {most}"
+        for seconds, most in limits.items()
+        for owner, writes in busiest(requests, seconds).items()
+        if writes > most
+    ]
+
+
+@cache
+def _wanted(title: str, body: str, texts: tuple[str, ...]) -> tuple[list[str], str | None]:
+    issue = models.Issue(1, title, body, None, 0)
+    comments = [models.Comment(number, text) for number, text in enumerate(texts)]
+    wanted = decide(Snapshot(issue, comments), RepositorySettings())
+    # The headline, since the rest depends on which similar issues came first.
+    return sorted(wanted.labels), wanted.comment and wanted.comment.partition("\n")[0]
+
+
+def _name(issue: Issue) -> str:
+    return f"{issue.repository.full_name}#{issue.number}"

@@ -1,0 +1,197 @@
+"""One fault run, from an empty database to its verdict."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from benchmarks.faults import checks
+from benchmarks.faults.backlog import drain
+from benchmarks.faults.fleet import PATIENCE, Fleet
+from benchmarks.faults.network import Courier, load_balancer
+from benchmarks.faults.outages import Outages
+from benchmarks.faults.people import REPOSITORY_SHARES, People, Projects
+from benchmarks.faults.weather import Weather
+from bot.demo.server import BotServer
+from bot.demo.standin import StandIn
+from bot.demo.standin.state import BOT
+from bot.jobs.counts import count_jobs
+from bot.store.database import Database
+from bot.store.failed_jobs import list_failed
+from bot.store.pacing import PER_HOUR, PER_MINUTE
+from bot.store.tables import deliveries
+from tests.postgres import running_cluster
+
+GITHUB_LIMITS = {60: 80, 3600: 500}
+FLEETS = {"postgresql": ["serve", "serve", "worker", "worker"], "sqlite": ["serve"]}
+CATCH_UP_SECONDS = 5
+# One fault of GitHub's in so many deliveries, and one request for a repro.
+FAULT_EVERY, REPRO_EVERY = 15, 150
+
+
+@dataclass(frozen=True)
+class Plan:
+    database: str
+    deliveries: int
+    # How often each kind of outage happens.
+    rounds: int
+    rate: float
+    # The bot may write this many times as much as GitHub allows.
+    limit_scale: float
+    lease_seconds: float
+    github_timeout: int
+    seed: int
+
+    @property
+    def limits(self) -> dict[float, int]:
+        return {seconds: round(most * self.limit_scale) for seconds, most in GITHUB_LIMITS.items()}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    traffic: dict[str, object]
+    faults: dict[str, int]
+    # By the name of each check.
+    problems: dict[str, list[str]]
+
+
+class FaultRun(ExitStack):
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        super().__init__()
+        self.plan, self._folder = plan, folder
+
+    def run(self) -> Outcome:
+        began = time.monotonic()
+        self._set_up()
+        self._send_through_outages()
+        sent = time.monotonic()
+        drained = drain(self._outstanding, PATIENCE)
+        times = {"seconds in all": round(time.monotonic() - began)}
+        times["seconds to drain"] = round(time.monotonic() - sent)
+        faults = dict(sorted(self.outages.counts.items()) + sorted(self.weather.struck().items()))
+        return Outcome(self._traffic() | times, faults, self._problems(drained))
+
+    def _set_up(self) -> None:
+        plan, folder = self.plan, self._folder
+        self.github = github = self.enter_context(StandIn())
+        if plan.database == "postgresql":
+            store = self.enter_context(running_cluster())
+            url = store.create_database("template0")
+        else:
+            store = folder / "data/crashbot.sqlite"
+            url = f"sqlite:///{store}"
+        self.database = self.enter_context(closing(Database(url)))
+        self.projects = Projects(github.hub, folder)
+        self.projects.declare_runners(lag_seconds=2 * plan.github_timeout + 5)
+        self.people = People(github.hub, self.projects.shares, plan.seed)
+        settings = {
+            "database_url": url,
+            "runners_file": self.projects.runners_file,
+            "writes_per_minute": round(PER_MINUTE * plan.limit_scale),
+            "writes_per_hour": round(PER_HOUR * plan.limit_scale),
+            "lease_seconds": plan.lease_seconds,
+            "github_timeout": plan.github_timeout,
+            "catch_up_seconds": CATCH_UP_SECONDS,
+        }
+        self.fleet = Fleet(FLEETS[plan.database], folder, BotServer(github, folder, **settings).environment)
+        self.enter_context(self.fleet.running())
+        webhooks = github.hub.webhooks
+        webhooks.url = self.enter_context(load_balancer([node.port for node in self.fleet.servers]))
+        self.courier = Courier(webhooks, plan.seed)
+        self.enter_context(self.courier.running())
+        self.weather = Weather(github.faults, plan.seed, plan.github_timeout)
+        dice = random.Random(plan.seed)
+        self.outages = Outages(github, self.projects, self.fleet, store, plan.lease_seconds, dice)
+
+    def _send_through_outages(self) -> None:
+        """Outages begin at even steps through the traffic, whether or not the last has ended."""
+        dice, kinds = random.Random(self.plan.seed), self.outages.kinds()
+        outages = [outage for _ in range(self.plan.rounds) for outage in dice.sample(kinds, len(kinds))]
+        actions, happening, start = self._actions(dice), [], time.monotonic()
+        with ThreadPoolExecutor(len(outages)) as pool:
+            for step, action in enumerate(actions):
+                time.sleep(max(start + step / self.plan.rate - time.monotonic(), 0))
+                while len(happening) < step * (len(outages) + 1) // len(actions):
+                    happening.append(pool.submit(outages[len(happening)]))
+                if step % FAULT_EVERY == 0:
+                    self.weather.add_one()
+                if step % (5 * FAULT_EVERY) == 0:
+                    self.weather.add_rare()
+                action()
+                self.projects.approve_what_is_shown()
+            while wait(happening, 0.5).not_done:
+                self.projects.approve_what_is_shown()
+        for outage in happening:
+            outage.result()
+
+    def _actions(self, dice: random.Random) -> list[Callable[[], None]]:
+        people, count = self.people, self.plan.deliveries
+        mix = {people.open_crash: 22, people.open_question: 6, people.edit: 16, people.comment: 30}
+        mix |= {people.label: 25, people.ask_for_help: 1}
+        # A maintainer's, a reporter's that is approved, and a reporter's that is not.
+        ways = [{}, {"by_maintainer": False}, {}, {"by_maintainer": False, "wanted": False}]
+        repros = [
+            partial(self.projects.ask, dice.choice(list(REPOSITORY_SHARES)), **ways[number % len(ways)])
+            for number in range(max(count // REPRO_EVERY, len(ways)))
+        ]
+        actions = dice.choices(list(mix), list(mix.values()), k=count - 2 * len(repros) - 1) + repros
+        dice.shuffle(actions)
+        return [people.open_crash, *actions]
+
+    def _outstanding(self) -> int:
+        self.projects.approve_what_is_shown()
+        busy = not (self.courier.idle and self.github.hub.webhooks.idle)
+        with suppress(sa.exc.OperationalError):
+            jobs = count_jobs(self.database)
+            return busy + len(self._not_stored()) + jobs.waiting + jobs.running
+        return len(self.github.hub.webhooks.log)
+
+    def _not_stored(self) -> list[str]:
+        log = list(self.github.hub.webhooks.log)
+        stored = {row.guid for row in self.database.run(sa.select(deliveries.c.guid))}
+        return [f"{each.event} {each.guid} ({each.status})" for each in log if each.guid not in stored]
+
+    def _problems(self, drained: bool) -> dict[str, list[str]]:
+        github, repros, starts = self.github, self.projects.repros, self.projects.starts()
+        issues = self.people.issues + [repro.issue for repro in repros]
+        left = [] if drained else [f"it stalled with {count_jobs(self.database)}"]
+        return {
+            "issues missed": checks.missed_issues(issues),
+            "commands missed": checks.missed_commands(self.people.commands),
+            "comments doubled": checks.doubled_comments(github.hub.webhooks.log),
+            "repros started twice or unapproved": checks.repeated_starts(github, repros, starts),
+            "repros not ended": checks.unfinished_runs(repros, starts),
+            "write limits broken": checks.broken_limits(github.faults.requests, self.plan.limits),
+            "deliveries never stored": self._not_stored(),
+            "jobs left or given up": left + [str(job) for job in list_failed(self.database)],
+        }
+
+    def _traffic(self) -> dict[str, object]:
+        webhooks, requests = self.github.hub.webhooks, self.github.faults.requests
+        echoes = sum(delivery.payload["sender"]["login"] == BOT for delivery in webhooks.log)
+        failures = Counter(each.status_code for each in webhooks.attempts if each.status != "OK")
+        acknowledged = {each.delivery.guid for each in webhooks.attempts if each.status == "OK"}
+        issues = self.people.issues + [repro.issue for repro in self.projects.repros]
+        return {
+            "deliveries from people": len(webhooks.log) - echoes,
+            "deliveries of the bot's own writes": echoes,
+            "repeated": self.courier.fates["repeated"],
+            "reordered": self.courier.fates["reordered"],
+            "failed attempts, by status": dict(sorted(failures.items())),
+            "deliveries left to the catch-up": len(webhooks.log) - len(acknowledged),
+            "issues": len(issues),
+            "comments by the bot": sum(len(issue.bot_comments) for issue in issues),
+            "repros approved": sum(repro.approved for repro in self.projects.repros),
+            "repros started": len(self.projects.starts()),
+            **{
+                f"most writes in {seconds} s, of {most}": max(checks.busiest(requests, seconds).values())
+                for seconds, most in self.plan.limits.items()
+            },
+        }

@@ -1,0 +1,146 @@
+"""The short form of the fault run, and proof that each of its checks can fail."""
+
+import json
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from benchmarks.faults import checks
+from benchmarks.faults.backlog import drain
+from benchmarks.faults.people import QUESTION, Repro
+from bot.demo.standin import StandIn
+from bot.demo.standin.faults import Request
+from bot.demo.standin.state import BOT
+from bot.handlers.marker import sign
+from tests.bot.backends.scheduled import WORKFLOW, WORKFLOW_PATH
+from tests.postgres import programs
+from tests.support import lacking, require_programs
+
+SHORT = ["--deliveries", "150", "--rounds", "1", "--rate", "10", "--github-timeout", "4", "--json"]
+OUTAGES = {
+    "sqlite": ["database locked"],
+    "postgresql": ["database crashed and restarted", "kill -9 of a whole worker"],
+}
+ON_BOTH = [
+    "kill -9 of a whole serve",
+    "kill -9 between a comment and its reply",
+    "kill -9 between a run's dispatch and its reply",
+    "worker paused beyond its lease",
+    "5xx",
+    "5xx after the write took effect",
+]
+
+
+def test_nothing_is_missed_or_doubled_on_either_database(tmp_path):
+    """Side by side, since most of each is spent waiting for the bot's own timers."""
+    require_programs("git")
+    if not programs():
+        lacking("needs PostgreSQL's server: apt-get install postgresql")
+    with ExitStack() as stack:
+        runs = {}
+        for name in OUTAGES:
+            command = [sys.executable, "-m", "benchmarks.faults", name, *SHORT, "--keep", tmp_path / name]
+            runs[name] = subprocess.Popen(command, cwd=Path(__file__).parents[3], stdout=subprocess.PIPE)
+            stack.enter_context(runs[name])
+            stack.callback(runs[name].terminate)
+        printed = {name: run.communicate()[0] for name, run in runs.items()}
+    for name, outages in OUTAGES.items():
+        assert printed[name], f"the logs are in {tmp_path / name}"
+        outcome = json.loads(printed[name])
+        assert {check: found for check, found in outcome["problems"].items() if found} == {}, tmp_path / name
+        assert runs[name].returncode == 0
+        faults, traffic = outcome["faults"], outcome["traffic"]
+        assert {*outages, *ON_BOTH} <= faults.keys()
+        assert all(any(word in kind for kind in faults) for word in ("time-out", "rate limit"))
+        assert traffic["repeated"] and traffic["reordered"] and traffic["deliveries left to the catch-up"]
+        assert traffic["repros started"] == traffic["repros approved"] >= 5
+
+
+@pytest.fixture(scope="module")
+def github():
+    """One with no bot behind it."""
+    with StandIn() as stand_in:
+        yield stand_in
+
+
+def test_an_issue_is_missed_until_labels_and_comment_fit_its_last_text(hub, repo, crashes):
+    issue = hub.open_issue(repo, "It crashes", QUESTION)
+    assert not checks.missed_issues([issue])
+    hub.comment(issue, crashes.missing_module)
+    assert "has the labels []" in checks.missed_issues([issue])[0]
+    issue.labels = ["crash", "crash: missing-module"]
+    [problem] = checks.missed_issues([issue])
+    comment = hub.comment(issue, sign("An answer to an earlier text."), BOT)
+    assert checks.missed_issues([issue]) == [problem]
+    comment.body = sign(problem)
+    assert not checks.missed_issues([issue])
+    hub.edit_issue(issue, body=crashes.segfault)
+    assert checks.missed_issues([issue])
+
+
+def test_a_command_is_missed_until_it_has_its_own_reply(hub, repo):
+    issue = hub.open_issue(repo, "It crashes", QUESTION)
+    first, second = (hub.comment(issue, "/crashbot help") for _ in range(2))
+    hub.comment(issue, f"Help <!-- crashbot:reply-{first.id} -->", BOT)
+    assert not checks.missed_commands([(issue, first)])
+    assert checks.missed_commands([(issue, second)])
+
+
+@pytest.mark.parametrize(
+    "texts", [(sign("One"), sign("Two")), ("A <!-- crashbot:run-1 -->",) * 2, ("Hi",) * 2]
+)
+def test_a_double_counts_even_once_it_is_deleted(hub, repo, texts):
+    start, issue = len(hub.webhooks.log), hub.open_issue(repo, "It crashes", QUESTION)
+    hub.comment(issue, texts[0], BOT)
+    hub.comment(issue, "A <!-- crashbot:run-2 -->", BOT)
+    assert not checks.doubled_comments(hub.webhooks.log[start:])
+    hub.delete_comment(issue, hub.comment(issue, texts[1], BOT))
+    assert checks.doubled_comments(hub.webhooks.log[start:])
+
+
+def test_a_second_start_or_dispatch_or_an_unapproved_one_counts(github, hub, repo):
+    issue = hub.open_issue(repo, "It crashes", QUESTION)
+    repros = [Repro(issue, "yes", wanted=True, approved=True), Repro(issue, "no", False, False)]
+    assert not checks.repeated_starts(github, repros, ["yes"])
+    assert checks.repeated_starts(github, repros, ["yes", "yes"])
+    assert checks.repeated_starts(github, repros, ["no"])
+    repo.files[WORKFLOW_PATH] = WORKFLOW
+    inputs = {"id": "1", "job": "-", "labels": '["offline"]', "minutes": "1", "python": "-"}
+    for doubled in (False, True):
+        github.actions.dispatch(repo, Path(WORKFLOW_PATH).name, inputs)
+        assert bool(checks.repeated_starts(github, [], [])) == doubled
+
+
+def test_a_run_must_start_and_end(hub, repo):
+    repro = Repro(hub.open_issue(repo, "It crashes", QUESTION), "run", wanted=True, approved=True)
+    comment = hub.comment(repro.issue, "", BOT)
+    for text in ("**Running**", "**Could not run it.**", "**Reproduced** Still running"):
+        comment.body = f"{text} <!-- crashbot:run-1 -->"
+        assert checks.unfinished_runs([repro], ["run"])
+    comment.body = "**Reproduced** Run it yourself <!-- crashbot:run-1 -->"
+    assert checks.unfinished_runs([repro], [])
+    assert not checks.unfinished_runs([repro], ["run"])
+
+
+def test_writes_are_counted_by_installation_in_a_sliding_window():
+    def write(name, at, method="POST"):
+        return Request(f"{method} /api/v3/repos/{name}/issues/1/labels", True, at)
+
+    within = [
+        write("a/x", 50),
+        write("a/y", 70),
+        write("b/x", 70),
+        write("a/x", 71, "GET"),
+        write("a/x", 111),
+    ]
+    assert not checks.broken_limits(within, {60: 2})
+    assert checks.broken_limits([*within, write("a/y", 109, "DELETE")], {60: 2})
+    assert checks.broken_limits(within, {60: 2, 3600: 2})
+
+
+def test_a_backlog_that_does_not_shrink_is_a_stall():
+    assert drain(iter([2, 0, 0]).__next__, patience=0)
+    assert not drain(lambda: 1, patience=0)
