@@ -1,9 +1,9 @@
 """How many of one account's issues get a reply."""
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from bot.settings.operator import PREFIX, SetupError
+from bot.settings.operator import PREFIX, load_settings
 
 
 class ReplySettings(BaseSettings):
@@ -14,7 +14,4 @@ class ReplySettings(BaseSettings):
 
 
 def load_reply_settings() -> ReplySettings:
-    try:
-        return ReplySettings()
-    except ValidationError:
-        raise SetupError(f"{PREFIX}REPLIES_PER_AUTHOR: must be a whole number, or 0 for no limit") from None
+    return load_settings(ReplySettings)

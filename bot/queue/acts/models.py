@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+Status = Literal["pending", "done", "declined"]
+
 
 class Refusal(Exception):
     """Nothing was recorded. The message is plain text that says why."""
@@ -12,7 +14,7 @@ class Refusal(Exception):
 class Act:
     id: str
     action: str
-    status: Literal["pending", "done", "declined"]
+    status: Status
     # Plain text, both.
     summary: str
     problem: str | None

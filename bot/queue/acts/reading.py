@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from bot.queue.acts.actions import ACTIONS
-from bot.queue.acts.models import Act
+from bot.queue.acts.models import Act, Status
 from bot.queue.acts.record import ActRecord, chunks
 from bot.queue.acts.selection import ID, count
 from bot.queue.models import Event
@@ -24,7 +24,7 @@ def load(database: Database, repository_id: int, act_id: str) -> Act | None:
 
 def describe(record: ActRecord, act: Row) -> Act:
     problem = _problem(record)
-    status = "pending" if act.status == "recording" else act.status
+    status: Status = "pending" if act.status == "recording" else act.status
     if problem and status == "done":
         status = "declined"
     return Act(act.id, act.action, status, act.summary, problem, is_undoable(record, act), act.show_next)
