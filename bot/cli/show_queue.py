@@ -28,14 +28,16 @@ def show_repositories(listings: Mapping[str, Listing]) -> None:
 
 
 def show_listing(name: str, listing: Listing, query: Query) -> None:
-    console = Console(highlight=False)
+    console = Console(highlight=False, soft_wrap=True)
     console.print(_plain(f"{name}: {VIEWS[query.view]}, {counted(listing.total, 'group')}", "bold"))
     console.print(Text("  ".join(f"{view} {count:,}" for view, count in listing.counts.items()), "dim"))
     for group in listing.groups:
         console.print()
         for line in _lines(group):
             # A pipe gets whole lines, for grep.
-            console.print(line, no_wrap=True, overflow="ellipsis", soft_wrap=not console.is_terminal)
+            if console.is_terminal:
+                line.truncate(console.width, overflow="ellipsis")
+            console.print(line)
     pages = -(-listing.total // PAGE_SIZE)
     if query.page < pages:
         console.print(Text(f"\nPage {query.page} of {pages}. --page {query.page + 1} shows more.", "dim"))

@@ -14,11 +14,14 @@ from bot.queue.models import PAGE_SIZE, Group, Listing, Query, Sort, View
 from bot.queue.refresh import refresh
 from bot.queue.summary import VIEW_BITS, logins_in, read_groups
 from bot.store.database import Database
-from bot.store.queue_tables import ORDERS, queue_groups
+from bot.store.queue_tables import ORDERS, queue_counts, queue_groups
 from bot.store.tables import issues
 
 Condition = sa.ColumnElement[bool]
+# How many groups there are of each combination of views.
+Sizes = Mapping[int, int]
 
+_SIZE = sa.func.sum(queue_counts.c.size)
 # So many matches are sooner sorted than sought in an order's index.
 _FEW = 500
 GROUP_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
@@ -27,24 +30,17 @@ GROUP_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 def list_groups(database: Database, repository_id: int, query: Query) -> Listing:
     now = time.time()
     refresh(database, repository_id, now)
-    ours = queue_groups.c.repository_id == repository_id
-    facet = (queue_groups.c.views, queue_groups.c.family, queue_groups.c.assignees)
-    facets = database.run(
-        sa.select(*facet, sa.func.count()).where(ours, queue_groups.c.views > 0).group_by(*facet)
-    )
-    unfiltered: Counter[int] = Counter()
-    for views, _, _, count in facets:
-        unfiltered[views] += count
+    every = _count(database, repository_id, Query(), now)
     narrow = _search if query.search else _filter
-    sizes, numbers = narrow(database, ours, query, list(_filters(repository_id, query, now)), unfiltered)
+    sizes, numbers = narrow(database, repository_id, query, now, every)
     found = read_groups(database, repository_id, queue_groups.c.number.in_(numbers), now)
     counts = {view: _sum(sizes, view) for view in VIEW_BITS}
-    teams = {assignees for _, _, assignees, _ in facets}
+    families, teams = _choices(database, repository_id)
     return Listing(
         groups=sorted(found, key=lambda group: _position(group, query.sort), reverse=True),
         total=counts[query.view],
         counts=counts,
-        families=sorted({family for _, family, _, _ in facets}),
+        families=sorted(families),
         assignees=sorted({login for team in teams for login in logins_in(team)}, key=str.lower),
     )
 
@@ -61,7 +57,7 @@ def _position(group: Group, sort: Sort) -> tuple[float, ...]:
     return tuple(getattr(group, name) for name in ORDERS[sort])
 
 
-def _sum(sizes: Mapping[int, int], view: View) -> int:
+def _sum(sizes: Sizes, view: View) -> int:
     return sum(count for views, count in sizes.items() if views & VIEW_BITS[view])
 
 
@@ -69,42 +65,54 @@ def _keys(sort: Sort) -> list[sa.ColumnElement[Any]]:
     return [queue_groups.c[key] for key in ORDERS[sort]]
 
 
-def _ordered(ours: Condition, query: Query) -> sa.Select[int]:
+def _choices(database: Database, repository_id: int) -> tuple[list[str], list[str]]:
+    """The families and the sets of assignees that groups have."""
+    ours = queue_counts.c.repository_id == repository_id
+    families = sa.select(queue_counts.c.family, sa.null()).where(ours)
+    rows = database.run(families.union(sa.select(sa.null(), queue_counts.c.assignees).where(ours)))
+    return [family for family, _ in rows if family], [team for _, team in rows if team]
+
+
+def _count(database: Database, repository_id: int, query: Query, now: float) -> Sizes:
+    table, size = (queue_groups, sa.func.count()) if query.days else (queue_counts, _SIZE)
+    counted = sa.select(table.c.views, size).where(*_filters(table, repository_id, query, now))
+    return {row[0]: row[1] for row in database.run(counted.group_by(table.c.views))}
+
+
+def _ordered(query: Query) -> sa.Select[int]:
     order = (key.desc() for key in _keys(query.sort))
     in_view = queue_groups.c.views.bitwise_and(VIEW_BITS[query.view]) != 0
-    return sa.select(queue_groups.c.number).where(ours, in_view).order_by(*order)
+    return sa.select(queue_groups.c.number).where(in_view).order_by(*order)
 
 
 def _filter(
-    database: Database, ours: Condition, query: Query, filters: list[Condition], sizes: Mapping[int, int]
-) -> tuple[Mapping[int, int], list[int]]:
-    """How many groups pass the filters, by their views, and the numbers of those on the page."""
-    if filters:
-        counted = sa.select(queue_groups.c.views, sa.func.count()).group_by(queue_groups.c.views)
-        sizes = {views: count for views, count in database.run(counted.where(ours, *filters))}
-    page = _ordered(ours, query).where(*filters).limit(PAGE_SIZE).offset((query.page - 1) * PAGE_SIZE)
+    database: Database, repository_id: int, query: Query, now: float, every: Sizes
+) -> tuple[Sizes, list[int]]:
+    """How many groups pass the filters, and the numbers of those on the page."""
+    filters = list(_filters(queue_groups, repository_id, query, now))
+    sizes = _count(database, repository_id, query, now) if len(filters) > 1 else every
+    page = _ordered(query).where(*filters).limit(PAGE_SIZE).offset((query.page - 1) * PAGE_SIZE)
     return sizes, [row.number for row in database.run(page)]
 
 
 def _search(
-    database: Database, ours: Condition, query: Query, filters: list[Condition], sizes: Mapping[int, int]
-) -> tuple[Mapping[int, int], list[int]]:
+    database: Database, repository_id: int, query: Query, now: float, every: Sizes
+) -> tuple[Sizes, list[int]]:
     """As `_filter`, reading the words only once, and taking the order from its index."""
+    ours, *filters = _filters(queue_groups, repository_id, query, now)
     matching = sa.select(_joined(queue_groups.c.number), _joined(queue_groups.c.views))
     numbers, views = database.run(matching.where(ours, *filters))[0]
     matches, end = set(numbers.split()), query.page * PAGE_SIZE
-    found = {int(bits): count for bits, count in Counter(views.split()).items()}
+    sizes = {int(bits): count for bits, count in Counter(views.split()).items()}
     if len(matches) <= _FEW:
         few = queue_groups.c.number.in_(list(map(int, matches)))
         rows = database.run(sa.select(*_keys(query.sort), queue_groups.c.views).where(ours, few))
         ranked = [row.number for row in sorted(rows, reverse=True) if row.views & VIEW_BITS[query.view]]
-        return found, ranked[end - PAGE_SIZE : end]
-    misses = max(_sum(sizes, query.view) - _sum(found, query.view), 0)
-    enough = _ordered(ours, query).limit(end + misses).subquery()
+        return sizes, ranked[end - PAGE_SIZE : end]
+    misses = max(_sum(every, query.view) - _sum(sizes, query.view), 0)
+    enough = _ordered(query).where(ours).limit(end + misses).subquery()
     ordered = database.run(sa.select(_joined(enough.c.number)))[0][0].split()
-    return found, [
-        int(number) for number in islice(filter(matches.__contains__, ordered), end - PAGE_SIZE, end)
-    ]
+    return sizes, list(map(int, islice(filter(matches.__contains__, ordered), end - PAGE_SIZE, end)))
 
 
 def _joined(column: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
@@ -112,8 +120,9 @@ def _joined(column: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
     return sa.func.coalesce(sa.func.aggregate_strings(sa.cast(column, sa.Text), " "), "")
 
 
-def _filters(repository_id: int, query: Query, now: float) -> Iterator[Condition]:
-    columns = queue_groups.c
+def _filters(table: sa.Table, repository_id: int, query: Query, now: float) -> Iterator[Condition]:
+    columns = table.c
+    yield columns.repository_id == repository_id
     if query.family:
         yield columns.family == query.family
     if query.assignee == "none":

@@ -34,6 +34,8 @@ _STORE = f"""
     {{source}}
     WHERE stored.repository_id = {{repository_id}} AND stored.group_id = {{group_id}}
         AND stored.era = {{era}} AND stored.built <= {{changes}}"""
+# Two readers would lock the rows of `queue_counts` in different orders, so on PostgreSQL they take turns.
+_IN_TURN = "FROM (SELECT pg_advisory_xact_lock(hashtext('queue'), hashint8(%(repository_id)s))) AS turn"
 
 
 def refresh(
@@ -84,7 +86,7 @@ def _store(database: Database, summaries: list[dict[str, Any]]) -> None:
             statement = _STORE.format(**places, source=f"FROM (VALUES {rows}) AS fresh")
             connection.exec_driver_sql(statement, tuple(each[name] for each in summaries for name in _VALUES))
         else:
-            statement = _STORE.format(**{name: f"%({name})s" for name in _VALUES}, source="")
+            statement = _STORE.format(**{name: f"%({name})s" for name in _VALUES}, source=_IN_TURN)
             connection.exec_driver_sql(statement, summaries)
 
 

@@ -1,7 +1,7 @@
-"""What the queue's page reads. Triggers, which migration 0004 creates, keep both tables true.
+"""What the queue's page reads. Triggers, which migration 0004 creates, keep these tables true.
 
 A trigger is part of the statement that fires it, so no writer can forget it or be killed before it.
-Both tables follow from the others, and fill themselves when those are restored.
+The tables follow from the others, and fill themselves when those are restored.
 """
 
 import sqlalchemy as sa
@@ -59,6 +59,16 @@ queue_groups = sa.Table(
     sa.Index("queue_groups_by_number", "number", "repository_id"),
 )
 
+# How many rows of `queue_groups` have these values.
+queue_counts = sa.Table(
+    "queue_counts",
+    metadata,
+    repository_key(),
+    sa.Column("views", sa.Integer, primary_key=True, autoincrement=False),
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("family", "assignees", "repro")),
+    sa.Column("size", sa.Integer, nullable=False),
+)
+
 # How many issues with a crash were opened in each week. Week 0 began on Monday 29 December 1969, UTC.
 queue_weeks = sa.Table(
     "queue_weeks",
@@ -69,4 +79,4 @@ queue_weeks = sa.Table(
     sa.Column("reports", sa.Integer, nullable=False),
 )
 
-DERIVED_TABLES = (queue_groups, queue_weeks)
+DERIVED_TABLES = (queue_groups, queue_counts, queue_weeks)

@@ -32,6 +32,7 @@ def test_an_export_is_shown_by_priority_and_strangers_text_stays_text(loaded):
     shown = run(loaded, "queue", "A/One").output
     assert "a/one: Needs triage, 2 groups" in shown
     assert shown.index("#2 Lease") < shown.index("2 reporters +8") < shown.index("#1 [bold red]x[/]")
+    assert "the lease on block N expired before the transfer ended in leases.renew\n" in shown
     assert shown.replace("\n", "").isprintable()
 
 

@@ -96,7 +96,7 @@ def test_every_route_answers_as_described(api, repo, crashes):
         Draft202012Validator.check_schema(schema)
     replies = [api.get(path, repo, headers, {"view": "all"}, **ids) for path in paths]
     assert [reply.status_code for reply in replies] == [200] * 6
-    listed, overview, listing, group, runs, run = (reply.json for reply in replies)
+    listed, listing, group, runs, overview, run = (reply.json for reply in replies)
     assert listed == {"repositories": [{"id": repo.id, "full_name": repo.full_name}]}
     assert (overview["corrected"], listing["total"], listing["groups"][0]) == (1, 2, group["group"])
     assert all(group[name] for name in ("frames", "reports", "remedies", "similar", "events"))

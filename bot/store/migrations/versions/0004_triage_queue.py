@@ -35,6 +35,8 @@ def upgrade() -> None:
         for event in _EVENTS:
             for statement in (_sqlite_trigger if sqlite else _postgresql_trigger)(table, event):
                 op.execute(statement)
+    for statement in _counting_trigger(sqlite):
+        op.execute(statement)
 
 
 def _create_tables() -> None:
@@ -63,6 +65,13 @@ def _create_tables() -> None:
     op.create_index("queue_groups_searched", "queue_groups", ["repository_id"])
     op.create_index("queue_groups_by_number", "queue_groups", ["number", "repository_id"])
     op.create_table(
+        "queue_counts",
+        _repository_key(),
+        sa.Column("views", sa.Integer, primary_key=True, autoincrement=False),
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("family", "assignees", "repro")),
+        sa.Column("size", sa.Integer, nullable=False),
+    )
+    op.create_table(
         "queue_weeks",
         _repository_key(),
         sa.Column("week", sa.BigInteger, primary_key=True, autoincrement=False),
@@ -87,9 +96,33 @@ def _postgresql_trigger(table: str, event: str) -> list[str]:
     body = "".join(f"{statement};\n" for statement in _effects(table, event, sqlite=False))
     tables = " ".join(f"{version} TABLE AS {version}_rows" for version in _EVENTS[event])
     return [
-        f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN\n{body}RETURN NULL; END $$",
+        _function(name, body),
         f"CREATE TRIGGER {name} AFTER {event} ON {table} REFERENCING {tables} EXECUTE FUNCTION {name}()",
     ]
+
+
+def _counting_trigger(sqlite: bool) -> list[str]:
+    """Only updates count: a row is in no view when it is inserted, and when a reader deletes it."""
+    key = "repository_id, views, family, assignees, repro"
+    old, new = (", ".join(f"{version}.{name}" for name in key.split(", ")) for version in ("old", "new"))
+    body = f"""
+        UPDATE queue_counts SET size = size - 1 WHERE ({key}) = ({old});
+        DELETE FROM queue_counts WHERE ({key}) = ({old}) AND size = 0;
+        INSERT INTO queue_counts ({key}, size) SELECT {new}, 1 WHERE new.views > 0
+        ON CONFLICT ({key}) DO UPDATE SET size = queue_counts.size + 1;"""
+    head = f"""
+        CREATE TRIGGER queue_count AFTER UPDATE OF views, family, assignees, repro ON queue_groups
+        FOR EACH ROW WHEN (({old}) {"IS NOT" if sqlite else "IS DISTINCT FROM"} ({new}))"""
+    if sqlite:
+        return [f"{head} BEGIN {body} END"]
+    return [
+        _function("queue_count", body),
+        f"{head} EXECUTE FUNCTION queue_count()",
+    ]
+
+
+def _function(name: str, body: str) -> str:
+    return f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {body} RETURN NULL; END $$"
 
 
 def _effects(table: str, event: str, sqlite: bool) -> Iterator[str]:

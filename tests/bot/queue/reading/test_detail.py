@@ -29,16 +29,19 @@ def test_a_group_shows_its_trace_owners_reports_and_the_comment_of_shadow_mode(b
     hub.push(repo, SETTINGS, b"shadow = true\n")
     hub.push(repo, "src/project/cache.py", b"")
     hub.push(repo, "CODEOWNERS", b"cache.py @ann\n")
-    first, second = bot.file(repo, lease("1.2.0")), bot.file(repo, lease("1.3.0"), "Again")
+    first, second = (
+        bot.file(repo, lease() + "project version: v1.2.0"),
+        bot.file(repo, lease() + "project version: v1.3.0", "Again"),
+    )
     other = bot.file(repo, ROPE)
-    bot.file(repo, lease("1.3.0"))
+    bot.file(repo, lease() + "project version: v1.3.0")
     detail = detail_of(bot, first, shown=second.number)
     kinds = [(frame.function, frame.kind) for frame in detail.frames]
     assert kinds == [("renew", "other"), ("swap_out", "own"), ("step", "other"), ("<module>", "other")]
     assert (detail.shown, detail.crashing_file, detail.owners) == (2, "src/project/cache.py", ["@ann"])
     assert [report.number for report in detail.reports] == [4, 2, 1]
-    assert detail.breakdown["version"] == [("1.3.0", 2), ("1.2.0", 1)]
-    assert ("duplicate of" in detail.comment, detail.comment_posted) == (True, False)
+    assert detail.breakdown["version"] == [("v1.3.0", 2), ("v1.2.0", 1)]
+    assert ("#1" in detail.comment, detail.comment_posted) == (True, False)
     assert [detail_of(bot, first, shown=number).shown for number in (other.number, 10**30)] == [1, 1]
 
 

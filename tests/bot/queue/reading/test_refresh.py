@@ -97,7 +97,7 @@ def test_a_repository_that_goes_leaves_nothing(stored):
     stored.run(1)
     stored.listing()
     stored.database.run(repositories.delete())
-    assert everything(stored) == "[[], []]"
+    assert everything(stored) == "[[], [], []]"
 
 
 def test_many_writers_and_readers_end_with_the_truth(stored):
@@ -119,6 +119,8 @@ def test_many_writers_and_readers_end_with_the_truth(stored):
     raced = stored.listing()
     stored.database.run(queue_groups.update().values(due_at=0))
     assert raced == stored.listing()
+    assert raced.counts["done"] == sum(group.state == "done" for group in raced.groups)
+    assert (raced.total, raced.families) == (6, sorted({group.family for group in raced.groups}))
     counted = stored.database.run(sa.select(issues.c.family, sa.func.count()).group_by(issues.c.family))
     weeks = overview(stored.database, stored.id).reports
     assert {family: sum(counts) for family, counts in weeks.items()} == dict(counted)
