@@ -58,6 +58,7 @@ def command(stay: bool) -> None:
             with hub.webhooks.held():
                 backlog.file_history()
             if shutil.which("git"):
+                backlog.add_sources(project)
                 body += f"\nIt fails at commit {commit_all(project)}.\n"
                 repository.git_folder = project
                 hub.push(repository, SETTINGS_PATH, SETTINGS)

@@ -31,13 +31,16 @@ class Backlog:
         reports = [(days, turn, crash) for crash in self._crashes for turn, days in enumerate(crash["days"])]
         self._reports = sorted(reports, key=lambda report: -report[0])
 
+    def add_sources(self, project: Path) -> None:
+        """Empty files, by which the bot knows the project's own frames."""
+        traces = "".join(crash["trace"] for crash in self._crashes)
+        for name in re.findall(r"(?:accelerator|csrc)/\w+\.(?:py|h|cpp)\b", traces):
+            (project / name).parent.mkdir(exist_ok=True)
+            (project / name).touch()
+
     def file_history(self) -> None:
         """All that happened before the App was installed."""
         hub, repository = self._hub, self._repository
-        traces = "".join(crash["trace"] for crash in self._crashes)
-        repository.files |= dict.fromkeys(
-            re.findall(r"(?:accelerator|csrc)/\w+\.(?:py|h|cpp)\b", traces), b""
-        )
         hub.release(repository, "v0.8.0", hub.push(repository, "CODEOWNERS", _CODEOWNERS))
         filed = [(self._file(*report), *report) for report in self._reports if report[0] > _LIVE_DAYS]
         for crash in self._crashes:

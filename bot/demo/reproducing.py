@@ -34,6 +34,6 @@ def declare_runner(folder: Path, *, sandboxed: bool) -> Path:
 def commit_all(project: Path) -> str:
     git(project, "init")
     git(project, "symbolic-ref", "HEAD", "refs/heads/main")
-    git(project, "add", "*.py")
+    git(project, "add", ".", ":!*.pyc")
     git(project, "commit", "--message", "Add the benchmark")
     return git(project, "rev-parse", "--short=10", "HEAD").decode().strip()

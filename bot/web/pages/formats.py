@@ -56,6 +56,7 @@ def urgency(group: Group) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
     "brief_name": late("frames", "brief_name"),
+    "brief_path": late("frames", "brief_path"),
     "count": count,
     "day": day,
     "iso": lambda seconds: _utc(seconds).isoformat(timespec="seconds"),

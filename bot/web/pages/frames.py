@@ -11,6 +11,7 @@ from classifier.similarity.noise import without_templates
 KEPT_AT_ENDS = 4
 LONGEST_CYCLE = 4
 BRIEF_NAME = 140
+PATH_PARTS = 5
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,9 @@ def _without_middle(frames: Sequence[Frame]) -> list[Stretch]:
 def brief_name(function: str) -> str:
     name = without_templates(function) or function
     return f"{name[:BRIEF_NAME]} …"
+
+
+def brief_path(path: str) -> str:
+    """Without the part that only says where the reporter installed it."""
+    parts = path.replace("\\", "/").rpartition("-packages/")[2].split("/")
+    return "/".join(parts if len(parts) <= PATH_PARTS + 1 else ["…", *parts[-PATH_PARTS:]])
