@@ -1,5 +1,6 @@
 """Jobs that wait for their turn. Each repository has lanes of its own, so a long one hides no other."""
 
+import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -58,7 +59,7 @@ class Entry:
 
 def put(database: Database, entries: Sequence[Entry], seconds: float = 0) -> None:
     """They are due after `seconds`. Putting the same run of a job again changes nothing."""
-    due_at = database.run(sa.select(database.now))[0][0] + seconds
+    due_at = _now(database) + seconds
     database.insert_all_new(backlog, [_columns(entry) | {"due_at": due_at} for entry in entries])
 
 
@@ -69,7 +70,7 @@ def due_lanes(database: Database) -> list[Lane]:
 def claim(database: Database, lane: Lane, count: int, busy_subjects: Collection[str]) -> list[Entry]:
     """The first jobs that are due, one for each subject. `remove` them once they are handed over."""
     c, heads = backlog.c, dict[str, Row]()
-    due = backlog.select().where(c.lane == lane.name, c.due_at <= database.now).order_by(c.queued_at, c.id)
+    due = backlog.select().where(c.lane == lane.name, _is_due(database)).order_by(c.queued_at, c.id)
     # One subject's jobs may fill a whole page.
     while len(heads) < count:
         rows = database.run(
@@ -82,8 +83,12 @@ def claim(database: Database, lane: Lane, count: int, busy_subjects: Collection[
     if not heads:
         return []
     entries = _without_twins(database, lane, [_entry(row) for row in heads.values()])
-    update = backlog.update().where(_is_one_of(entries), c.due_at <= database.now)
-    won = {row.id for row in database.run(update.values(due_at=database.now + CLAIM_SECONDS).returning(c.id))}
+    # The random part tells whose claim it is.
+    until = _now(database) + CLAIM_SECONDS - random.random()
+    still_due = backlog.update().where(_is_one_of(entries), c.due_at <= database.now)
+    if database.change(still_due.values(due_at=until)) == len(entries):
+        return entries
+    won = {row.id for row in database.run(sa.select(c.id).where(_is_one_of(entries), c.due_at == until))}
     return [entry for entry in entries if entry.id in won]
 
 
@@ -98,8 +103,7 @@ def _without_twins(database: Database, lane: Lane, heads: list[Entry]) -> list[E
     subjects = [head.job.subject for head in heads if head.job.handler in REPEATABLE]
     if not subjects:
         return heads
-    # `+ 0` keeps the planner from walking the whole lane in the order of another index.
-    alike = backlog.select().where(c.subject.in_(subjects), c.lane == lane.name, c.due_at + 0 <= database.now)
+    alike = backlog.select().where(c.subject.in_(subjects), c.lane == lane.name, _is_due(database))
     others = [_entry(row) for row in database.run(alike.order_by(c.queued_at + 0, c.id).limit(MOST_TWINS))]
     chosen, spare = [], []
     for head in heads:
@@ -119,6 +123,15 @@ def _due_lanes_query(now: str) -> sa.Select[str]:
     lanes = lanes.union_all(sa.select(following).where(lanes.c.lane.is_not(None)))
     first_due = sa.select(sa.func.min(c.due_at)).where(c.lane == lanes.c.lane).scalar_subquery()
     return sa.select(lanes.c.lane).where(first_due <= sa.literal_column(now))
+
+
+def _is_due(database: Database) -> sa.ColumnElement[bool]:
+    """`+ 0` hides a column from the planner, which would choose its index and then read the whole lane."""
+    return backlog.c.due_at + 0 <= database.now
+
+
+def _now(database: Database) -> float:
+    return float(database.run(sa.select(database.now))[0][0])
 
 
 def _is_one_of(entries: Sequence[Entry]) -> sa.ColumnElement[bool]:

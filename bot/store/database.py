@@ -24,6 +24,7 @@ POSTGRESQL_TIMEOUTS = {
     "keepalives_interval": 2,
     "keepalives_count": 3,
 }
+_SQLITE_MOST_VALUES = 8000
 _SQLITE_NOW = "((julianday('now') - 2440587.5) * 86400)"
 _POSTGRESQL_NOW = "CAST(EXTRACT(EPOCH FROM statement_timestamp()) AS double precision)"
 
@@ -32,7 +33,8 @@ class Database:
     """Runs single statements, each its own transaction.
 
     SQLite then holds its write lock only inside one C call, never while a thread waits for the
-    interpreter, so a busy worker does not delay the webhook's insert.
+    interpreter, so a busy worker does not delay the webhook's insert. RETURNING holds it until the last
+    row is fetched, so frequent writes use `change` instead.
     """
 
     def __init__(self, url: str) -> None:
@@ -61,6 +63,12 @@ class Database:
             result = connection.execute(statement, values)
             return result.all() if result.returns_rows else []
 
+    def change(self, statement: sa.Update | sa.Delete) -> int:
+        """Returns how many rows it matched."""
+        with self.engine.connect() as connection:
+            self._set_flush(connection, False)
+            return connection.execute(statement).rowcount
+
     def first(self, statement: sa.Executable) -> Row | None:
         return next(iter(self.run(statement)), None)
 
@@ -73,10 +81,12 @@ class Database:
         """In order, and in as few statements as the database allows. Returns how many were new."""
         if not rows:
             return 0
-        # Only with RETURNING does SQLAlchemy put many rows in one statement on both databases.
-        insert = self._insert(table).on_conflict_do_nothing().returning(table.c[0])
         with self.engine.connect() as connection:
             self._set_flush(connection, flush)
+            if self.is_sqlite:
+                return _insert_into_sqlite(connection, table, rows)
+            # Only with RETURNING does SQLAlchemy put many rows in one statement.
+            insert = self._insert(table).on_conflict_do_nothing().returning(table.c[0])
             return len(connection.execute(insert, rows).all())
 
     def upsert(self, table: sa.Table, **values: Any) -> None:
@@ -117,6 +127,20 @@ class Database:
 def reason_of(error: BaseException) -> str:
     """One line, without the statement."""
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+
+
+def _insert_into_sqlite(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> int:
+    """By hand, since SQLAlchemy would either use RETURNING or compile every value anew."""
+    dialect, inserted = connection.dialect, 0
+    to_stored = {name: table.c[name].type.dialect_impl(dialect).bind_processor(dialect) for name in rows[0]}
+    quote = dialect.identifier_preparer.quote
+    into = f"{quote(table.name)} ({', '.join(map(quote, to_stored))})"
+    places, step = f"({', '.join('?' * len(to_stored))})", _SQLITE_MOST_VALUES // len(to_stored)
+    for some in (rows[start : start + step] for start in range(0, len(rows), step)):
+        values = tuple(to(row[name]) if to else row[name] for row in some for name, to in to_stored.items())
+        sql = f"INSERT INTO {into} VALUES {', '.join([places] * len(some))} ON CONFLICT DO NOTHING"
+        inserted += connection.exec_driver_sql(sql, values).rowcount
+    return inserted
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

@@ -47,10 +47,7 @@ def add_deliveries(database: Database, rows: Sequence[dict[str, Any]]) -> None:
     # The rows of one statement have the same columns, and a comment of None would be stored as JSON's null.
     for has_comment in (False, True):
         alike = [row for row in rows if ("comment" in row) == has_comment]
-        if len(alike) == 1:
-            database.insert_if_new(deliveries, flush=bool(alike[0]["jobs"]), **alike[0])
-        else:
-            database.insert_all_new(deliveries, alike, flush=any(row["jobs"] for row in alike))
+        database.insert_all_new(deliveries, alike, flush=any(row["jobs"] for row in alike))
 
 
 def add_job(database: Database, job: Job) -> None:

@@ -23,7 +23,7 @@ def register(database: Database, worker_id: str, seconds: float, place: str, *, 
 def renew(database: Database, worker_id: str) -> bool:
     """False if the lease was taken away, which is for good."""
     update = workers.update().where(workers.c.id == worker_id).values(seen_at=database.now)
-    return bool(database.run(update.returning(workers.c.id)))
+    return bool(database.change(update))
 
 
 def release(database: Database, worker_id: str) -> None:

@@ -2,6 +2,7 @@
 
 import uuid
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -129,6 +130,16 @@ def test_a_job_claimed_by_a_dispatcher_that_died_is_due_again(slots, database):
     assert slots.dispatch() == []
     database.run(backlog.backlog.update().values(due_at=backlog.backlog.c.due_at - backlog.CLAIM_SECONDS))
     assert slots.dispatch() == [triage(1, 1)]
+
+
+def test_racing_dispatchers_claim_each_job_once(slots, database):
+    slots.ask(triage(1, number) for number in range(30))
+    take_deliveries(database)
+    lane = backlog.Lane.of(triage(1, 1))
+    with ThreadPoolExecutor(4) as pool:
+        claims = pool.map(lambda count: backlog.claim(database, lane, count, []), range(1, 9))
+    ids = [entry.id for claim in claims for entry in claim]
+    assert len(ids) == len(set(ids)) >= 8
 
 
 def test_a_job_carries_the_first_delivery_that_led_to_it(slots, database):

@@ -92,19 +92,6 @@ def test_no_process_outlives_the_supervisor(bot, how, status):
     bot.server.start()
 
 
-def test_a_rate_limited_installation_delays_no_other(github, hub, repo, crashes, tmp_path, monkeypatch):
-    monkeypatch.setattr(hub.webhooks, "url", hub.webhooks.url)  # restored for the module's own server
-    with running_bot(github, tmp_path) as bot:
-        github.faults.add(secondary_limit(f"POST .*/{repo.full_name}/", 3600))
-        flood = [hub.open_issue(repo, "It crashes", crashes.missing_module)]
-        eventually(lambda: bot.database.run(installations.select()))
-        asked = github.faults.matching(f"{repo.full_name}|{repo.id}")
-        flood += [hub.open_issue(repo, "It crashes", crashes.missing_module) for _ in range(2 * SLOTS)]
-        other = hub.open_issue(hub.create_repository("other/project"), "It crashes", crashes.missing_module)
-        eventually(lambda: other.labels and count_jobs(bot.database).waiting == len(flood))
-        assert github.faults.matching(f"{repo.full_name}|{repo.id}") == asked
-
-
 def test_sigterm_answers_a_request_in_flight_and_hands_over_what_hangs(bot, hub, stuck):
     body = b'{"zen": "Keep it simple."}'
     connection = http.client.HTTPConnection("127.0.0.1", bot.server.port)
@@ -161,3 +148,16 @@ def test_a_job_that_keeps_failing_is_kept_and_can_be_retried(bot, github, hub, r
     retry_failed(bot.database, failed)
     eventually(lambda: issue.labels)
     assert list_failed(bot.database) == []
+
+
+def test_a_rate_limited_installation_delays_no_other(github, hub, repo, crashes, tmp_path, monkeypatch):
+    monkeypatch.setattr(hub.webhooks, "url", hub.webhooks.url)  # restored for the module's own server
+    with running_bot(github, tmp_path) as bot:
+        github.faults.add(secondary_limit(f"POST .*/{repo.full_name}/", 3600))
+        flood = [hub.open_issue(repo, "It crashes", crashes.missing_module)]
+        eventually(lambda: bot.database.run(installations.select()))
+        asked = github.faults.matching(f"{repo.full_name}|{repo.id}")
+        flood += [hub.open_issue(repo, "It crashes", crashes.missing_module) for _ in range(2 * SLOTS)]
+        other = hub.open_issue(hub.create_repository("other/project"), "It crashes", crashes.missing_module)
+        eventually(lambda: other.labels and count_jobs(bot.database).waiting == len(flood))
+        assert github.faults.matching(f"{repo.full_name}|{repo.id}") == asked

@@ -8,9 +8,10 @@ from alembic.migration import MigrationContext
 
 import bot.store
 from bot.jobs.job import Job
-from bot.store.inbox import add_delivery, mark_dispatched, waiting_deliveries
+from bot.store.inbox import add_delivery, delivery_row, mark_dispatched, waiting_deliveries
 from bot.store.memory_tables import metadata
 from bot.store.migrate import migrate
+from bot.store.tables import deliveries
 
 JOB = Job("triage_issue", 2**40, 2**41, "issue 1", {"number": 1})
 
@@ -40,3 +41,10 @@ def test_only_a_flushed_statement_waits_for_the_disk(database):
         2,
         1,
     ]
+
+
+def test_many_rows_are_inserted_in_order_and_counted(database):
+    rows = [delivery_row(str(number % 1700), f"event {number}", [JOB], None) for number in range(2000)]
+    assert [database.insert_all_new(deliveries, rows) for _ in range(2)] == [1700, 0]
+    row = database.first(deliveries.select().where(deliveries.c.guid == "0"))
+    assert (row.event, row.jobs, row.dispatched) == ("event 0", [JOB.to_json()], False)
