@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from bot.github.errors import GitHubError
 from bot.jobs.runner import Runner
 from bot.queue.refresh import refresh_all
+from bot.settings.engine import load_engine_settings
 from bot.settings.operator import OperatorSettings
 from bot.settings.upkeep import DAY_SECONDS, load_upkeep_settings
 from bot.store.database import reason_of
@@ -31,6 +32,8 @@ AFTER_FAILURE_SECONDS = 60
 def keep_up(runner: Runner, settings: OperatorSettings, stop: threading.Event) -> None:
     """Catch up at once and then periodically, and prune every hour, until `stop` is set."""
     upkeep, database = load_upkeep_settings(), runner.database
+    engine = load_engine_settings()
+    hold = max(engine.lease_seconds, 2 * engine.github_timeout)
 
     def catch_up(turn: Turn) -> None:
         CatchUp(database, runner.app, turn, upkeep.keep_deliveries_days * DAY_SECONDS).run()
@@ -38,11 +41,11 @@ def keep_up(runner: Runner, settings: OperatorSettings, stop: threading.Event) -
     starting, files_due, refresh_due = True, 0.0, 0.0
     while not stop.is_set():
         with _logged("catch-up"):
-            if (turn := Turn(database, "catch-up", stop)).take(early=starting):
+            if (turn := Turn(database, "catch-up", stop, hold)).take(early=starting):
                 starting = False
                 _do(turn, catch_up, upkeep.catch_up_seconds)
         with _logged("pruning"):
-            if (turn := Turn(database, "pruning", stop)).take():
+            if (turn := Turn(database, "pruning", stop, hold)).take():
                 _do(turn, partial(prune_rows, database, upkeep), PRUNE_SECONDS)
             # With no turn, since each machine has files of its own.
             if time.monotonic() >= files_due:

@@ -15,9 +15,7 @@ log = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
 
-# Longer than a request to GitHub. After this, a dead worker's turn is free.
-HOLD_SECONDS = 30
-RENEW_SECONDS = 5
+RENEWALS_PER_HOLD = 6
 RETRY_SECONDS = (0.5, 1, 2, 4, 8)
 
 
@@ -26,7 +24,12 @@ class TurnOver(Exception):
 
 
 class Turn:
-    def __init__(self, database: Database, chore: str, stop: threading.Event) -> None:
+    """`hold_seconds` must outlast a request to GitHub. After that long, a dead worker's turn is free."""
+
+    def __init__(
+        self, database: Database, chore: str, stop: threading.Event, hold_seconds: float = 30
+    ) -> None:
+        self._hold_seconds = hold_seconds
         self._database = database
         self._chore = chore
         self._stop = stop
@@ -45,7 +48,9 @@ class Turn:
             return False
         unchanged = chores.c.held_until == (seen.held_until if seen else 0)
         taking = (
-            chores.update().where(row, unchanged).values(holder=self._holder, held_until=now + HOLD_SECONDS)
+            chores.update()
+            .where(row, unchanged)
+            .values(holder=self._holder, held_until=now + self._hold_seconds)
         )
         self._renewed_at = time.monotonic()
         return bool(self._database.run(taking.returning(chores.c.name)))
@@ -54,7 +59,7 @@ class Turn:
         """Call it between steps."""
         if self._stop.is_set():
             raise TurnOver
-        if time.monotonic() - self._renewed_at > RENEW_SECONDS:
+        if time.monotonic() - self._renewed_at > self._hold_seconds / RENEWALS_PER_HOLD:
             self._hold(0)
 
     def rest(self, seconds: float) -> None:
@@ -84,7 +89,7 @@ class Turn:
         self._update(holder=None, held_until=max(now, self._limited_until), due_at=now + again_in)
 
     def _hold(self, extra_seconds: float) -> None:
-        if not self._update(held_until=time.time() + extra_seconds + HOLD_SECONDS):
+        if not self._update(held_until=time.time() + extra_seconds + self._hold_seconds):
             raise TurnOver
         self._renewed_at = time.monotonic()
 

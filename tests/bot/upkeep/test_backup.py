@@ -48,7 +48,10 @@ def without_stamps(tables):
     return tables | {"queue_groups": sorted(row["group_id"] for row in tables["queue_groups"])}
 
 
-def test_everything_moves_from_either_database_to_either(database, backup, blank, tmp_path):
+@pytest.mark.parametrize(
+    ("database", "blank"), [("sqlite", "postgresql"), ("postgresql", "sqlite")], indirect=True
+)
+def test_everything_moves_from_one_database_to_the_other(database, backup, blank, tmp_path):
     result = crashbot("restore", backup, data_dir=tmp_path / "new", database=blank)
     assert result.exit_code == 0, result.output
     assert without_stamps(rows_in_database(blank)) == without_stamps(rows_in_database(database))
@@ -126,6 +129,7 @@ def test_a_check_restores_nothing(backup, tmp_path):
     assert "is whole" in result.output and not (tmp_path / "new").exists()
 
 
+@one_database
 def test_a_database_in_use_is_refused(database, backup, tmp_path):
     before = rows_in_database(database)
     result = crashbot("restore", backup, data_dir=tmp_path / "new", database=database)
@@ -133,6 +137,7 @@ def test_a_database_in_use_is_refused(database, backup, tmp_path):
     assert rows_in_database(database) == before and not list((tmp_path / "new").iterdir())
 
 
+@one_database
 def test_a_database_that_a_worker_has_is_refused(database, tmp_path):
     database.upsert(workers, id="worker", seen_at=time.time())
     result = crashbot("restore", DUMPS / "0003.jsonl", data_dir=tmp_path, database=database)

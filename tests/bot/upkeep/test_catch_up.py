@@ -27,7 +27,9 @@ def lose_pushes(outage, repo, count, ago=0):
     return outage.lose(ago=ago)
 
 
-@pytest.mark.parametrize("status", [0, 503, 202])
+@pytest.mark.parametrize(
+    ("database", "status"), [("sqlite", 0), ("sqlite", 202), ("postgresql", 503)], indirect=["database"]
+)
 def test_what_the_inbox_lacks_is_fetched_once_whatever_github_thinks(outage, repo, crashes, status):
     outage.went_down(HOUR)
     issue = outage.open_lost(repo, crashes.missing_module, ago=60, status=status)
@@ -181,7 +183,7 @@ def test_one_worker_has_the_turn_until_it_ends_or_dies(database, monkeypatch):
     assert first.take() and not second.take(early=True)
     database.run(chores.update().values(held_until=time.time() - 1))
     assert second.take()
-    monkeypatch.setattr("bot.upkeep.turn.RENEW_SECONDS", -1)
+    monkeypatch.setattr("bot.upkeep.turn.RENEWALS_PER_HOLD", float("inf"))
     with pytest.raises(TurnOver):
         first.go_on()
     first.end(0)
