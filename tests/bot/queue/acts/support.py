@@ -3,10 +3,15 @@
 import uuid
 from dataclasses import dataclass
 
+import pytest
+
 from bot.github.models import Role
 from bot.queue import acts
 from bot.queue.detail import group_of
 from bot.queue.listing import load_groups
+
+# For a test whose SQL the others already run on SQLite.
+on_postgresql = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 
 
 @dataclass

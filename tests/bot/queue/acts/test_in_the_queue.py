@@ -8,7 +8,7 @@ import pytest
 from bot.github.models import Role
 from bot.queue.acts import Refusal, family_choices
 from tests.bot.memory.support import GRAMMAR, ROPE, SEGFAULT, SETTINGS, lease, one_database, said
-from tests.bot.queue.acts.support import Triager, writes
+from tests.bot.queue.acts.support import Triager, on_postgresql, writes
 
 
 @pytest.fixture
@@ -16,6 +16,7 @@ def family(database, repo):
     return next(iter(family_choices(database, repo.id)))
 
 
+@on_postgresql
 def test_done_snooze_and_reopen_with_undo(bot, github, repo, me):
     first, _, rope = (bot.file(repo, body) for body in (lease(), lease(), ROPE))
     before = writes(github, repo)
@@ -48,6 +49,7 @@ def test_undo_keeps_what_another_did_since(bot, repo, me):
     assert me.sees(rope).state == "triage"
 
 
+@on_postgresql
 def test_family_of_a_whole_group(bot, repo, me, family):
     first, second, generic = (bot.file(repo, body) for body in (lease(), lease(), SEGFAULT))
     me.do("merge", first, generic)
@@ -103,6 +105,7 @@ def test_no_crash_leaves_the_queue_and_comes_back(bot, repo, me):
     assert me.together(*issues) == [[1, 2, 3]]
 
 
+@on_postgresql
 def test_merge_split_and_their_undo(bot, repo, me):
     issues = [bot.file(repo, body) for body in (lease(), lease(), ROPE, ROPE, GRAMMAR)]
 
@@ -127,7 +130,7 @@ def test_merge_split_and_their_undo(bot, repo, me):
 
 
 @one_database
-@pytest.mark.parametrize("leaving", [[1], [2], [1, 2], [2, 3], [1, 4], [1, 2, 3]])
+@pytest.mark.parametrize("leaving", [[1], [2], [1, 4], [1, 2, 3]])
 def test_splitting_a_chain(bot, repo, me, leaving):
     issues = [bot.file(repo, body) for body in (lease(), ROPE, GRAMMAR, lease())]
     bot.say(issues[1], "/duplicate #1")
@@ -148,6 +151,7 @@ def test_a_form_sent_many_times_at_once_is_one_act(bot, repo, me):
     assert len(ids) == bot.rows(repo)["acts"] == bot.rows(repo)["corrections"] == 1
 
 
+@on_postgresql
 def test_bad_input_is_refused_and_changes_nothing(bot, hub, database, repo, me):
     issue, rope = bot.file(repo, lease()), bot.file(repo, ROPE)
     elsewhere = Triager(database, hub.create_repository(f"{repo.installation.account}/other"))

@@ -7,7 +7,7 @@ from bot.queue.acts import Refusal, default_question
 from bot.queue.acts.carrying import MOST_FAILURES
 from bot.store.act_tables import act_steps
 from tests.bot.memory.support import ROPE, SEGFAULT, SETTINGS, lease, one_database
-from tests.bot.queue.acts.support import questions, writes
+from tests.bot.queue.acts.support import on_postgresql, questions, writes
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +15,7 @@ def colleagues(repo):
     repo.roles |= dict.fromkeys(["ann", "bob"], "write")
 
 
+@on_postgresql
 def test_assign_replaces_and_undo_restores(bot, hub, repo, me):
     issues = [bot.file(repo, lease()) for _ in range(3)]
     hub.assign(issues[0], "ann")
@@ -72,6 +73,7 @@ def test_undo_before_the_job_writes_nothing(bot, github, repo, me):
     assert ([me.now(act).status for act in undone], writes(github, repo)) == (["done"] * 3, before)
 
 
+@on_postgresql
 def test_ask_waits_for_the_reporter(bot, hub, database, repo, me):
     older, issue = bot.file(repo, lease()), bot.file(repo, lease())
     bot.say(issue, "Any news?", by="reporter")
@@ -122,6 +124,7 @@ def test_a_locked_issue_declines_only_its_own_step(bot, hub, repo, me):
     assert questions(rope) == []
 
 
+@on_postgresql
 def test_close_as_duplicate_and_undo(bot, hub, repo, me):
     original, copy, again, already = (bot.file(repo, lease()) for _ in range(4))
     act = me.do("close-duplicate", original)

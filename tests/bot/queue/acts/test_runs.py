@@ -6,6 +6,7 @@ from bot.comments.repro_plan import commands_of
 from bot.github.models import Role
 from bot.queue.acts import Refusal
 from tests.bot.memory.support import one_database
+from tests.bot.queue.acts.support import on_postgresql
 from tests.bot.repro.conftest import world  # noqa: F401
 from tests.bot.repro.harness import FIXED, commit, report
 
@@ -25,7 +26,7 @@ def planned(lab, me, issue):
     return lab.runs(issue)[-1]
 
 
-@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+@on_postgresql
 def test_an_approval_runs_exactly_what_was_shown(lab, hub, repo, me):
     issue = lab.file()
     comments = len(issue.comments)
