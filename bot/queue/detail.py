@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -42,7 +43,7 @@ def group_detail(
     numbers = newest_numbers(database, repository_id, group_id)
     sample = _rows(database, repository_id, numbers[:SAMPLE], "diagnosis", "matches")
     on_page = numbers[(max(page, 1) - 1) * PAGE_SIZE :][:PAGE_SIZE]
-    reports = _rows(database, repository_id, on_page, *Report.__dataclass_fields__)
+    reports = _rows(database, repository_id, on_page, *(field.name for field in fields(Report)))
     return GroupDetail(
         group=group,
         shown=issue.number,
@@ -52,7 +53,7 @@ def group_detail(
         frames=shown_frames(database, repository_id, crash) if crash else [],
         evidence=stored["evidence"] if stored else [],
         remedies=issue.diagnosis["remedies"],
-        reports=[Report(**row._asdict() | {"assignees": row.assignees or []}) for row in reports],
+        reports=[replace(Report(*row), assignees=row.assignees or []) for row in reports],
         breakdown=_breakdown([row.diagnosis for row in sample]),
         breakdown_of=len(sample),
         crashing_file=issue.own_frame["path"] if issue.own_frame else None,
