@@ -10,11 +10,10 @@ import tempfile
 from importlib.metadata import distribution, distributions
 from pathlib import Path
 
-import requests
-
 from bot.demo.report import PROJECT, TITLE, issue_body, run_program
 from bot.demo.server import BotServer, wait_for
 from bot.demo.standin import StandIn
+from bot.demo.standin.sign_in import sign_in
 
 CRASHBOT = Path(sys.executable).with_name("crashbot")
 REPORT = issue_body(run_program(PROJECT).stdout)
@@ -45,14 +44,12 @@ def check_server(github: StandIn, url: str) -> None:
     issue = hub.open_issue(hub.create_repository("owner/project"), TITLE, REPORT)
     assert wait_for(lambda: f"crash: {FAMILY}" in issue.labels, PATIENCE), "no label"
     assert "Likely cause" in issue.bot_comments[0].body
-    with requests.Session() as session:
-        session.trust_env = False
-        # A page, whether or not people can sign in.
-        page = session.get(f"{url}/", allow_redirects=False)
-        assert "/static/crashbot.css" in page.text, (page.status_code, page.text)
+    with sign_in(url) as session:
+        page = session.get(f"{url}/queue/owner/project")
+        assert TITLE in page.text and "/static/crashbot.css" in page.text, (page.status_code, page.text)
         style = session.get(f"{url}/static/crashbot.css")
         assert (style.status_code, style.headers["Content-Type"].split(";")[0]) == (200, "text/css")
-    print("ok: serve comments, labels and shows a page")
+    print("ok: serve comments, labels and shows the queue")
 
 
 def check_demo() -> None:
