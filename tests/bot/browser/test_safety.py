@@ -29,8 +29,8 @@ LONG_TRACE = "Program received signal SIGSEGV, Segmentation fault.\n" + "".join(
 def filled(bot, tmp_path_factory):
     hub = bot.github.hub
     repository = hub.create_repository("team/filled")
-    make_reproducible(hub, repository, tmp_path_factory.mktemp("filled"))
-    body = f"Run this:\n\n````python\n{PROGRAM}````\n\n" + pasted(PROGRAM).replace("\n```\n", "\n````\n")
+    make_reproducible(hub, repository, tmp_path_factory.mktemp("filled"), PROGRAM)
+    body = "Run this:\n\n```sh\npython script.py\n```\n\n" + pasted(PROGRAM).replace("\n```\n", "\n````\n")
     issue = bot.file(repository, body, MARKUP)
     bot.file(repository, f"```\n{LONG_TRACE}```", "Segfault" + "_in_one_word" * 15)
     for command in ("/repro --runs 1", "/repro --runs 2"):

@@ -71,8 +71,9 @@ class Visitor:
         return [(each["id"], each["impact"], each["nodes"][0]["html"][:200]) for each in found]
 
 
-def make_reproducible(hub, repository, folder):
-    """Give the repository the demo's crashing program. Returns its commit."""
+def make_reproducible(hub, repository, folder, script=""):
+    """Give the repository the demo's crashing program, and `script.py`. Returns its commit."""
     repository.git_folder = shutil.copytree(PROJECT, folder / "project")
+    (repository.git_folder / "script.py").write_text(script)
     hub.push(repository, SETTINGS_PATH, SETTINGS)
     return commit_all(repository.git_folder)
