@@ -21,8 +21,11 @@ from bot.demo.standin.faults import Fault
 from tests.postgres import Cluster
 
 Outage = Callable[[], None]
+RUN_COMMENT = "^POST .*/{repository}/issues/{number}/comments$"
 # Longer than the bot waits for SQLite's lock.
 LOCK_SECONDS = 6
+# A request for a repro may itself be lost, and then waits its turn in the catch-up.
+BAITS, BAIT_SECONDS = 20, 30
 
 
 @dataclass
@@ -64,7 +67,7 @@ class Outages:
             self._kill_one(process, "kill -9 between a run's dispatch and its reply")
 
     def pause_in_a_write(self) -> None:
-        with self._caught_writing(COMMENT) as (node, _):
+        with self._caught_writing(RUN_COMMENT) as (node, _):
             node.signal_all(signal.SIGSTOP)
         try:
             time.sleep(1.5 * self.lease_seconds)
@@ -101,13 +104,14 @@ class Outages:
     @contextmanager
     def _caught_writing(self, pattern: str) -> Iterator[tuple[Node, psutil.Process]]:
         """The process whose write has just taken effect. It gets its reply when the block ends."""
-        for _ in range(5):
-            fault = self.github.faults.add(Fault(pattern, after=True, hang=True))
+        for _ in range(BAITS):
+            # So that there is such a write, however little traffic is left.
+            repository = "actions/server" if pattern == DISPATCH else "quiet/trainer"
+            aimed = pattern.format(repository=repository, number=self.projects.ask(repository).number)
+            fault = self.github.faults.add(Fault(aimed, after=True, hang=True))
             try:
-                # So that there is such a write, however little traffic is left.
-                self.projects.ask("actions/server" if pattern == DISPATCH else "quiet/trainer")
-                if not fault.hit.wait(PATIENCE):
-                    break
+                if not fault.hit.wait(BAIT_SECONDS):
+                    continue
                 for node in self.fleet.nodes:
                     if process := node.calling_from(fault.ports[0]):
                         yield node, process

@@ -127,13 +127,14 @@ class Projects:
                 ]
         self.runners_file.write_text("\n".join(tables))
 
-    def ask(self, full_name: str, *, by_maintainer: bool = True, wanted: bool = True) -> None:
+    def ask(self, full_name: str, *, by_maintainer: bool = True, wanted: bool = True) -> Issue:
         """Two deliveries: a new issue, and `/repro` on it."""
         token = f"run{next(self._numbers)}"
         issue = self._hub.open_issue(self._hub.names[full_name], "It crashes", self._report, f"user-{token}")
         asker = MAINTAINER if by_maintainer else issue.author
         self._hub.comment(issue, f"/repro --runs 1 -- python crash.py {token}", asker)
         self.repros.append(Repro(issue, token, wanted, approved=by_maintainer))
+        return issue
 
     def approve_what_is_shown(self) -> None:
         for repro in self.repros:

@@ -32,8 +32,10 @@ from tests.postgres import running_cluster
 GITHUB_LIMITS = {60: 80, 3600: 500}
 FLEETS = {"postgresql": ["serve", "serve", "worker", "worker"], "sqlite": ["serve"]}
 CATCH_UP_SECONDS = 5
-# One fault of GitHub's in so many deliveries, and one request for a repro.
-FAULT_EVERY, REPRO_EVERY = 15, 150
+# One request for a repro in so many deliveries.
+REPRO_EVERY = 150
+# GitHub goes on failing until only so many jobs are left.
+CALM_BELOW = 200
 
 
 @dataclass(frozen=True)
@@ -120,10 +122,7 @@ class FaultRun(ExitStack):
                 time.sleep(max(start + step / self.plan.rate - time.monotonic(), 0))
                 while len(happening) < step * (len(outages) + 1) // len(actions):
                     happening.append(pool.submit(outages[len(happening)]))
-                if step % FAULT_EVERY == 0:
-                    self.weather.add_one()
-                if step % (5 * FAULT_EVERY) == 0:
-                    self.weather.add_rare()
+                self.weather.keep_up()
                 action()
                 self.projects.approve_what_is_shown()
             while wait(happening, 0.5).not_done:
@@ -131,7 +130,7 @@ class FaultRun(ExitStack):
         for outage in happening:
             outage.result()
 
-    def _actions(self, dice: random.Random) -> list[Callable[[], None]]:
+    def _actions(self, dice: random.Random) -> list[Callable[[], object]]:
         people, count = self.people, self.plan.deliveries
         mix = {people.open_crash: 22, people.open_question: 6, people.edit: 16, people.comment: 30}
         mix |= {people.label: 25, people.ask_for_help: 1}
@@ -149,7 +148,8 @@ class FaultRun(ExitStack):
         self.projects.approve_what_is_shown()
         busy = not (self.courier.idle and self.github.hub.webhooks.idle)
         with suppress(sa.exc.OperationalError):
-            jobs = count_jobs(self.database)
+            if (jobs := count_jobs(self.database)).waiting > CALM_BELOW:
+                self.weather.keep_up()
             return busy + len(self._not_stored()) + jobs.waiting + jobs.running
         return len(self.github.hub.webhooks.log)
 

@@ -15,6 +15,9 @@ READS = (r"^GET .*/issues/\d+$", r"^GET .*/comments$", r"^GET .*/contents/", r"^
 RARE = (DISPATCH, r"^GET .*/hook/deliveries$", r"^GET .*/hook/deliveries/", r"/access_tokens$", r"\.git/")
 RARE += (r"^GET .*/actions/", r"/permission$", r"/reactions$")
 
+# One fault in so many requests, and one rare fault in so many faults.
+FAULT_EVERY, RARE_EVERY = 80, 6
+
 # Each takes a pattern. Those that are marked apply to writes only.
 KINDS: dict[str, tuple[Callable[[str], Fault], bool]] = {
     "5xx": (lambda pattern: Fault(pattern, 503), False),
@@ -37,11 +40,19 @@ class Weather:
         self._kinds = itertools.cycle([*KINDS, *["5xx", "5xx after the write took effect"] * 4])
         self._rare = itertools.cycle(RARE)
 
-    def add_one(self) -> None:
+    def keep_up(self) -> None:
+        """By the bot's own requests, or on a slow machine faults would pile up until every request failed."""
+        while len(self._set) <= len(KINDS) + len(self._faults.requests) // FAULT_EVERY:
+            if len(self._set) % RARE_EVERY:
+                self._add_usual()
+            else:
+                self._add_rare()
+
+    def _add_usual(self) -> None:
         make, only_writes = KINDS[kind := next(self._kinds)]
         self._add(kind, make(self._random.choice(WRITES if only_writes else WRITES + READS)))
 
-    def add_rare(self) -> None:
+    def _add_rare(self) -> None:
         pattern = next(self._rare)
         kinds = ["5xx", "5xx after the write took effect"] if pattern == DISPATCH else ["5xx", "time-out"]
         kind = self._random.choice(kinds)
@@ -51,5 +62,6 @@ class Weather:
         return Counter(kind for kind, fault in self._set if fault.hit.is_set())
 
     def _add(self, kind: str, fault: Fault) -> None:
-        fault.hang_seconds = self._timeout + 1
+        # Long enough for a retry that did not wait to come first.
+        fault.hang_seconds = self._timeout + 4
         self._set.append((kind, self._faults.add(fault)))
