@@ -53,7 +53,8 @@ def with_family(diagnosis: Diagnosis, family: str) -> Diagnosis:
     """The diagnosis as a person has corrected it, with that family's remedies."""
     if family == NO_CRASH or not diagnosis.crashes:
         return replace(diagnosis, crashes=[], remedies=[])
-    main = replace(diagnosis.crashes[0], family=family, confidence=1.0, evidence=[])
+    evidence = diagnosis.crashes[0].evidence if family == diagnosis.family else []
+    main = replace(diagnosis.crashes[0], family=family, confidence=1.0, evidence=evidence)
     crashes = [main, *diagnosis.crashes[1:]]
     return replace(
         diagnosis, crashes=crashes, remedies=choose_remedies(crashes, diagnosis.facts, diagnosis.project)

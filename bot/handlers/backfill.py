@@ -9,8 +9,7 @@ from bot.handlers.context import Context
 from bot.handlers.memory import memory_of
 from bot.handlers.settings import current_settings
 from bot.jobs.job import Later
-from bot.memory.backfill import Backfill, Progress
-from classifier.similarity.profile import VERSION
+from bot.memory.backfill import VERSION, Backfill, Progress
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ def start_backfill(context: Context) -> None:
 
 
 def renew_outdated_backfill(context: Context) -> None:
-    """After an upgrade that changes profiles, the stored ones are useless until they are made again."""
+    """After an upgrade that changes profiles, or that keeps more of each issue."""
     progress = Backfill(context.database, context.job.repository_id)
     if (state := progress.state()) and state.version != VERSION:
         context.enqueue("start_backfill", "backfill")

@@ -17,8 +17,10 @@ from bot.store.issues import IssueRecord
 from bot.store.memory_tables import backfills
 from classifier.families import built_in_families
 from classifier.results import UNKNOWN
-from classifier.similarity.profile import VERSION
+from classifier.similarity import profile
 
+# What is read under another version is read again. Add one whenever more is kept of each issue.
+VERSION = profile.VERSION + 1
 PAGE_SIZE = 50
 # This share of the hour's quota is left for live work.
 RESERVE = 0.5
@@ -69,7 +71,8 @@ class Backfill:
             return None
         activity = activity_changes(past.issue, past.latest, before)
         if before and not before.backfilled and self._live_reading_stands(reading, before):
-            record.update(open=past.issue.open, **asdict(past.ending), **activity)
+            diagnosis = before.diagnosis | memory.stated_version(reading)
+            record.update(open=past.issue.open, diagnosis=diagnosis, **asdict(past.ending), **activity)
             original = reading.rulings.original(number, past.ending.marked_duplicate_of)
             Groups(self._database, self._repository_id).place(number, before.home, original, before)
             return None

@@ -57,6 +57,12 @@ class Corrector:
         self._corrections.add(number, "duplicate", self._actor, other=claimed, distinct=True)
         self._apply(number, "duplicate")
 
+    def set_unlinked(self, number: int) -> None:
+        """It repeats no other issue, but stays with those of its signature."""
+        self._stored(number)
+        self._corrections.add(number, "duplicate", self._actor)
+        self._apply(number, "duplicate")
+
     def set_quiet(self, number: int) -> None:
         self._stored(number)
         self._corrections.add(number, "quiet", self._actor)

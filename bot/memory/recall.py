@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from bot.comments.matches import Earlier
 from bot.github.history import Ending
 from bot.handlers.decision import Known, Snapshot, Wanted, decide, diagnose
-from bot.memory.fixes import Releases
+from bot.memory.fixes import Releases, stated_versions
 from bot.memory.learning import Learner
 from bot.memory.matches import Matcher
 from bot.memory.owners import Layout
@@ -19,9 +19,11 @@ from bot.store.database import Database, Row
 from bot.store.groups import Groups, lone_key, signature_key
 from bot.store.index import StoredIndex
 from bot.store.issues import IssueRecord, issue_columns
+from bot.store.tables import repositories
 from classifier import Diagnosis, Project
 from classifier.analysis import with_family
 from classifier.learning import example_of
+from classifier.masking import mask_secrets
 from classifier.results import NO_CRASH, UNKNOWN
 from classifier.similarity.profile import profile_of
 from classifier.similarity.ranking import Match, find_similar
@@ -68,6 +70,16 @@ class Memory:
     def project(self) -> Project:
         return Project(self._settings.families, Learner(self._database, self._repository_id).model())
 
+    @cached_property
+    def _name(self) -> str:
+        row = self._database.first(repositories.select().filter_by(id=self._repository_id))
+        return row.full_name.partition("/")[2] if row else ""
+
+    def stated_version(self, reading: Reading) -> dict[str, str]:
+        """To lay over a stored diagnosis, since the analysis does not know the project's name."""
+        stated = stated_versions(self._name, reading.snapshot.issue.body, None)
+        return {"version": mask_secrets(stated[0])} if stated else {}
+
     def read(self, snapshot: Snapshot, repro: ReproState | None = None) -> Reading:
         diagnosis = diagnose(snapshot, self.project, repro)
         families = {*self.project.families, UNKNOWN, NO_CRASH}
@@ -105,6 +117,7 @@ class Memory:
             "regression_of": next((match.number for match in earlier if match.has_fix), None),
             "backfilled": backfilled and (before is None or before.backfilled),
         }
+        columns["diagnosis"] |= self.stated_version(reading)
         if before and before.fix_commit != ending.fix_commit:
             columns["fix_release"] = None
         IssueRecord(self._database, self._repository_id, issue.number).save(**columns)

@@ -6,13 +6,12 @@ import sqlalchemy as sa
 
 from bot.queue.acts import history
 from bot.queue.models import Event
+from bot.store.corrections import BY_ACT
 from bot.store.database import Database, Row
 from bot.store.memory_tables import corrections
 from bot.store.tables import commands, issues, runs
 
 MAX_EVENTS = 100
-# An act of the queue tells of its own corrections, however many issues they are on.
-_BY_ACT = "act "
 
 
 def group_events(database: Database, repository_id: int, group_id: str) -> list[Event]:
@@ -23,7 +22,8 @@ def group_events(database: Database, repository_id: int, group_id: str) -> list[
         within = (at.table.c.repository_id == repository_id, at.table.c.number.in_(members))
         return database.run(query.where(*within).order_by(at.desc()).limit(MAX_EVENTS))
 
-    by_hand = ~corrections.c.source.startswith(_BY_ACT) | ~corrections.c.undo_source.startswith(_BY_ACT)
+    # An act of the queue tells of its own corrections, however many issues they are on.
+    by_hand = ~corrections.c.source.startswith(BY_ACT) | ~corrections.c.undo_source.startswith(BY_ACT)
     decided = newest(corrections.select().where(by_hand), corrections.c.made_at)
     # A command that was obeyed left a correction or a run.
     declined = newest(commands.select().where(commands.c.declined), commands.c.obeyed_at)
@@ -51,9 +51,9 @@ def _of_correction(row: Row) -> Iterator[Event]:
     else:
         claim = "no duplicate" if row.distinct else f"a duplicate of #{row.other}"
         text, subject = f"marked #{row.number} as {claim}", "the duplicate mark of"
-    if not row.source.startswith(_BY_ACT):
+    if not row.source.startswith(BY_ACT):
         yield Event(row.made_at, row.made_by, text, undone)
-    if undone and not row.undo_source.startswith(_BY_ACT):
+    if undone and not row.undo_source.startswith(BY_ACT):
         yield Event(row.undone_at, row.undone_by, f"took back {subject} #{row.number}")
 
 

@@ -7,6 +7,11 @@ from bot.queue.listing import load_groups
 from bot.store.database import Database
 from bot.store.tables import issues, repositories
 
+_OUTRANKED = """\
+# A person chose or confirmed this crash's family, and that outranks any rule.
+# So once this is committed, change the group's family to this one in the queue.
+"""
+
 
 def family_toml(database: Database, repository_id: int, group_id: str) -> str | None:
     # On first use, since it loads the classifier's modules.
@@ -19,9 +24,12 @@ def family_toml(database: Database, repository_id: int, group_id: str) -> str | 
         return None
     first = groups[0].number
     numbers = [first, *newest_numbers(database, repository_id, group_id)[:SAMPLE]]
-    query = sa.select(issues.c.diagnosis).filter_by(repository_id=repository_id)
+    query = sa.select(issues.c.diagnosis, issues.c.family_from).filter_by(repository_id=repository_id)
     rows = database.run(
         query.where(issues.c.number.in_(numbers)).order_by(issues.c.number != first, issues.c.number)
     )
     crashes = [stored_crash(crash) for row in rows for crash in row.diagnosis["crashes"][:1]]
-    return family_table(crashes, first, repository.settings.get("families", {})) if crashes else None
+    if not crashes:
+        return None
+    table = family_table(crashes, first, repository.settings.get("families", {}))
+    return _OUTRANKED + table if groups[0].confirmed or any(row.family_from for row in rows) else table

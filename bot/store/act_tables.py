@@ -26,7 +26,6 @@ acts = sa.Table(
     sa.Column("summary", sa.Text, nullable=False),
     # For a group's history, where it follows the login.
     sa.Column("deed", sa.Text, nullable=False),
-    sa.Column("show_next", sa.BigInteger),
     # An undo is an act too.
     sa.Column("undoes", sa.String(32)),
     sa.Column("undone", sa.Boolean, nullable=False),

@@ -1,5 +1,6 @@
 """What people have decided about issues: who, when, and whether it has been undone."""
 
+import math
 import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ from bot.store.memory_tables import corrections
 from bot.store.tables import issues
 
 Kind = Literal["family", "duplicate", "quiet"]
+
+# Begins the source of a decision that was made in the queue.
+BY_ACT = "act "
 
 _HOLDS = corrections.c.undone_at.is_(None)
 
@@ -131,6 +135,7 @@ class Corrections:
         """
         own = [row for row in self.history(number) if row.undone_at is None]
         inherited = self._on_signature(signature_key, number) if signature_key else []
+        inherited = _across_no_split(inherited, own)
         last = {row.kind: row for row in [*inherited, *own] if not row.family or row.family in families}
         family, duplicate = last.get("family"), last.get("duplicate")
         original = duplicate.other if duplicate and not duplicate.distinct else None
@@ -139,7 +144,7 @@ class Corrections:
             family_from=family.number if family else None,
             duplicate_of=original if original != number else None,
             duplicate_from=duplicate.number if duplicate else None,
-            distinct=bool(duplicate and duplicate.distinct and duplicate.number == number),
+            distinct=bool(duplicate and not original and duplicate.number == number),
             apart=any(row.distinct for row in own),
             rejected=frozenset(row.other for row in inherited if row.distinct and row.other),
             quiet=any(row.kind == "quiet" for row in own),
@@ -153,3 +158,13 @@ class Corrections:
             .where(issues.c.signature_key == signature_key)
         )
         return self._database.run(query.order_by(corrections.c.id))
+
+
+def _across_no_split(inherited: Sequence[Row], own: Sequence[Row]) -> list[Row]:
+    """What is decided after a split holds on one side of it, though both sides have one signature."""
+
+    def splits(rows: Sequence[Row]) -> dict[int, int]:
+        return {row.number: row.id for row in rows[::-1] if row.distinct and row.source.startswith(BY_ACT)}
+
+    theirs, ours = splits(inherited), min(splits(own).values(), default=math.inf)
+    return [row for row in inherited if row.distinct or row.id < min(ours, theirs.get(row.number, ours))]

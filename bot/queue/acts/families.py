@@ -44,15 +44,16 @@ def family(selection: Selection) -> Draft:
 
 
 def _steps(selection: Selection, group: Selected, chosen: str) -> Iterator[Step]:
-    """Issues with one specific signature inherit a correction, so one of them gets it."""
-    columns = issues.c.number, issues.c.signature_key, issues.c.family, issues.c.family_from
+    """Issues at home in one specific signature inherit a correction, so one of them gets it."""
+    columns = issues.c.number, issues.c.signature_key, issues.c.home, issues.c.family, issues.c.family_from
     query = sa.select(*columns).filter_by(repository_id=selection.repository_id, group_id=group.id)
     rows = {row.number: row for row in selection.database.run(query)}
     corrected: dict[str, int] = {}
     for issue in sorted(group.issues, key=lambda issue: (issue.number != group.number, not issue.open)):
         if (row := rows.get(issue.number)) is None:
             continue
-        source = corrected.setdefault(row.signature_key, row.number) if row.signature_key else row.number
+        at_home = row.home == row.signature_key
+        source = corrected.setdefault(row.signature_key, row.number) if at_home else row.number
         # An issue's own earlier correction would outrank an inherited one.
         if row.family_from == row.number or issue.family != row.family:
             source = row.number

@@ -1,33 +1,43 @@
 """Merge and split groups, by the duplicate links that `bot.store.groups` explains."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Container, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from bot.queue.acts.models import Draft, Refusal, Step
-from bot.queue.acts.selection import Selection, count, issue_number
-from bot.store.database import Row
+from bot.queue.acts.selection import Selection, issue_number
+from bot.queue.clock import counted
+from bot.queue.members import NO_CRASH
+from bot.store.groups import lone_key
 from bot.store.tables import issues
 
 MOST_SPLIT = 100
+
+
+class Link(NamedTuple):
+    number: int
+    home: str
+    duplicate_of: int | None
 
 
 def merge(selection: Selection) -> Draft:
     ids = [group.id for group in sorted(selection.groups, key=lambda group: group.issues[0].created_at)]
     if into := selection.number("into"):
         query = sa.select(issues.c.group_id).filter_by(repository_id=selection.repository_id, number=into)
-        target = selection.database.first(query.where(issues.c.signature.is_not(None)))
+        target = selection.database.first(
+            query.where(issues.c.signature.is_not(None), issues.c.family != NO_CRASH)
+        )
         if not (target and target.group_id):
             raise Refusal(f"#{into} is not among this repository's crashes.")
         ids = list(dict.fromkeys([target.group_id, *ids]))
     if len(ids) < 2:
         raise Refusal("That is one group already. Select two, or name an issue of another.")
-    original, *others = (_root(_links(selection, id)).number for id in ids)
+    original, *others = (_root(_links(selection, id)) for id in ids)
     steps = [Step(number, rulings=[["duplicate", original]]) for number in others]
-    what = f"#{others[0]}" if len(others) == 1 else count(len(others), "group")
-    return Draft(f"Merged {what} into #{original}", f"merged {what} into #{original}", steps, original)
+    what = f"#{others[0]}" if len(others) == 1 else counted(len(others), "group")
+    return Draft(f"Merged {what} into #{original}", f"merged {what} into #{original}", steps)
 
 
 def split(selection: Selection) -> Draft:
@@ -42,53 +52,67 @@ def split(selection: Selection) -> Draft:
         raise Refusal(f"#{strangers[0]} is not in this group any more. Reload the page.")
     if len(leaving) == len(members):
         raise Refusal("Leave at least one issue in the group.")
-    first, *rest = leaving
-    steps = [Step(first, rulings=[["distinct", None]])]
-    steps += [Step(number, rulings=[["distinct", None], ["duplicate", first]]) for number in rest]
-    staying = [row for row in _links(selection, group.id) if row.number not in leaving]
-    steps += _mending(staying, set(leaving))
-    what = count(len(leaving), "issue") if rest else f"#{first}"
-    return Draft(f"Split {what} off into a new group", f"split off {what}", steps, _root(staying).number)
+    links = _links(selection, group.id)
+    staying = [link for link in links if link.number not in leaving]
+    going = [link for link in links if link.number in leaving]
+    # A signature that leaves whole, as after a mistaken merge, goes on gathering its new reports.
+    torn = {link.home for link in staying}
+    outside = {link.duplicate_of for link in going} - set(leaving)
+    steps = [*_side(going, outside, torn), *_side(staying, leaving, ())]
+    what = counted(len(leaving), "issue") if len(leaving) > 1 else f"#{leaving[0]}"
+    return Draft(f"Split {what} off into a new group", f"split off {what}", steps)
 
 
-def _links(selection: Selection, group_id: str) -> Sequence[Row]:
+def _links(selection: Selection, group_id: str) -> list[Link]:
     query = sa.select(issues.c.number, issues.c.home, issues.c.duplicate_of).order_by(issues.c.number)
     rows = selection.database.run(query.filter_by(repository_id=selection.repository_id, group_id=group_id))
     if not rows:
         raise Refusal("A group has just changed. Reload the page.")
-    return rows
+    return [Link(*row) for row in rows]
 
 
-def _root(rows: Sequence[Row]) -> Row:
+def _root(links: Sequence[Link]) -> int:
     """The oldest issue that repeats no other, if possible an original. A link from it replaces none."""
-    originals = {row.duplicate_of for row in rows}
-    return min(rows, key=lambda row: (row.duplicate_of is not None, row.number not in originals, row.number))
+    originals = {link.duplicate_of for link in links}
+    return min((bool(link.duplicate_of), link.number not in originals, link.number) for link in links)[-1]
 
 
-def _mending(staying: Sequence[Row], leaving: set[int]) -> list[Step]:
-    """Links in place of those that led to, or through, the issues that leave."""
-    root, homes = _root(staying), {row.number: row.home for row in staying}
-    rulings: dict[int, list[Any]] = {}
-    if root.duplicate_of in leaving:
-        rulings[root.number], homes[root.number] = ["distinct", None], f"#{root.number}"
+def _side(links: Sequence[Link], outside: Container[int | None], torn: Container[str]) -> Iterator[Step]:
+    """Make one group of these issues, with no link to those `outside`, and none in a `torn` home."""
+    cut = {link.number for link in links if link.duplicate_of and link.duplicate_of in outside}
+    apart = {link.number for link in links if link.home in torn}
+    links = [
+        Link(number, lone_key(number) if number in apart else home, None if number in cut else original)
+        for number, home, original in links
+    ]
+    root = _root(links)
+    loose = (part for part in _parts(links) if all(link.number != root for link in part))
+    joining = {*map(_root, loose), *cut}
+    for number, _, original in links:
+        rulings: list[list[Any]] = [["distinct", None]] if number in apart else []
+        if number in joining and number != root:
+            rulings.append(["duplicate", root])
+        elif number in apart and original:
+            rulings.append(["duplicate", original])
+        elif number in cut and number not in apart:
+            rulings.append(["unlinked", None])
+        # The root has a step in any case, so that this side's history tells of the split.
+        if rulings or number == root:
+            yield Step(number, rulings=rulings)
+
+
+def _parts(links: Sequence[Link]) -> Iterator[list[Link]]:
+    """The groups that these issues would form."""
+    homes = {link.number: link.home for link in links}
     neighbours, residents = defaultdict(list), defaultdict(list)
-    for row in staying:
-        residents[homes[row.number]].append(row)
-        original = row.duplicate_of
-        if original in leaving and row is not root:
-            original = root.number
-            rulings[row.number] = ["duplicate", original]
-        if original in homes:
-            neighbours[homes[row.number]].append(homes[original])
-            neighbours[homes[original]].append(homes[row.number])
-    seen: set[str] = set()
-    for start in [homes[root.number], *residents]:
-        part, waiting = [], [start]
+    for link in links:
+        residents[link.home].append(link)
+        if link.duplicate_of and (other := homes.get(link.duplicate_of)):
+            neighbours[link.home].append(other)
+            neighbours[other].append(link.home)
+    while residents:
+        part, waiting = [], [next(iter(residents))]
         while waiting:
-            if (home := waiting.pop()) not in seen:
-                seen.add(home)
-                part += residents[home]
-                waiting += neighbours[home]
-        if part and start != homes[root.number]:
-            rulings[_root(part).number] = ["duplicate", root.number]
-    return [Step(number, rulings=[ruling]) for number, ruling in rulings.items()]
+            part += residents.pop(home := waiting.pop(), [])
+            waiting += neighbours.pop(home, [])
+        yield part

@@ -3,8 +3,8 @@
 import re
 
 from bot.queue.acts.models import Draft, Refusal
-from bot.queue.acts.selection import Selection, changing, count, named
-from bot.queue.clock import DAY
+from bot.queue.acts.selection import Selected, Selection, changing, named
+from bot.queue.clock import DAY, counted
 
 DEFAULT_DAYS = 7
 MOST_DAYS = 365
@@ -30,7 +30,7 @@ def snooze(selection: Selection) -> Draft:
         for group in groups
         for issue in group.current
     ]
-    length = count(days, "day")
+    length = counted(days, "day")
     return Draft(f"Snoozed {named(groups)} for {length}", f"snoozed it for {length}", steps)
 
 
@@ -39,9 +39,19 @@ def reopen(selection: Selection) -> Draft:
         raise Refusal(ALL_CLOSED)
     if not (groups := [group for group in groups if group.standing.state != "triage"]):
         raise Refusal("That needs triage already.")
+    if not (groups := [group for group in groups if group.standing.state != "triaged" or not _taken(group)]):
+        raise Refusal("That has an assignee, which counts as triaged. Unassign it first.")
     steps = [
         changing(issue, **AWAKE, asked_at=None, reopened_at=selection.now)
         for group in groups
         for issue in group.current
     ]
-    return Draft(f"Reopened {named(groups)}", "reopened it", steps)
+    free, taken = ([group for group in groups if _taken(group) == wanted] for wanted in (False, True))
+    said = [f"Sent {named(free)} back to triage"] if free else []
+    if taken:
+        said.append(f"Moved {named(taken)} to All, since what has an assignee counts as triaged")
+    return Draft(". ".join(said), "sent it back to triage", steps)
+
+
+def _taken(group: Selected) -> bool:
+    return any(issue.logins for issue in group.current)

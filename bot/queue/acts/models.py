@@ -19,8 +19,6 @@ class Act:
     summary: str
     problem: str | None
     undoable: bool
-    # An issue whose group to show next.
-    number: int | None
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,8 @@ class Step:
     # Columns of the issue, as they were and as the queue shows them from now on.
     before: dict[str, Any] = field(default_factory=dict)
     after: dict[str, Any] = field(default_factory=dict)
-    # Corrections to record, in order: ["family", id], ["duplicate", original] or ["distinct", None].
+    # Corrections to record, in order:
+    # ["family", id], ["duplicate", original], ["distinct" or "unlinked", None].
     rulings: list[list[Any]] = field(default_factory=list)
     # Whether a job has yet to do something, what it needs to know, and what it noted for a retry or an undo.
     pending: bool = False
@@ -46,4 +45,3 @@ class Draft:
     # For a group's history, where it follows the login.
     deed: str
     steps: list[Step]
-    show_next: int | None = None

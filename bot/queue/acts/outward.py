@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from bot.queue.acts.marks import ALL_CLOSED, AWAKE
 from bot.queue.acts.models import Draft, Refusal, Step
 from bot.queue.acts.question import askable, question_for
-from bot.queue.acts.selection import LOGIN, MOST_GROUPS, Selected, Selection, changing, count, named
+from bot.queue.acts.selection import LOGIN, MOST_GROUPS, Selected, Selection, changing, named
+from bot.queue.clock import counted
 from bot.store.tables import issues
 
 # GitHub allows 500 writes an hour. This leaves room for one issue of every group.
@@ -65,7 +66,7 @@ def ask(selection: Selection) -> Draft:
         ]
     if not asked:
         raise Refusal("There is no open issue whose reporter can be asked.")
-    whom = f"the reporter of #{asked[0]}" if len(asked) == 1 else count(len(asked), "reporter")
+    whom = f"the reporter of #{asked[0]}" if len(asked) == 1 else counted(len(asked), "reporter")
     deed = f"asked {whom if len(asked) == 1 else 'a reporter'} for information"
     return Draft(f"Asked {whom} for information", deed, steps)
 
@@ -102,4 +103,4 @@ def _bounded(by_group: Sequence[Sequence[Step]]) -> tuple[list[Step], str]:
     """A fair share of each group's steps, and what to say of the rest."""
     steps = [step for turn in zip_longest(*by_group) for step in turn if step]
     left = len(steps) - MOST_ISSUES
-    return steps[:MOST_ISSUES], f". Do it again for the other {count(left, 'issue')}" if left > 0 else ""
+    return steps[:MOST_ISSUES], f". Do it again for the other {counted(left, 'issue')}" if left > 0 else ""

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from bot.queue.acts.actions import ACTIONS
 from bot.queue.acts.models import Act, Status
 from bot.queue.acts.record import ActRecord, chunks
-from bot.queue.acts.selection import ID, count
+from bot.queue.acts.selection import ID
+from bot.queue.clock import counted
 from bot.queue.models import Event
 from bot.store.act_tables import act_steps, acts
 from bot.store.database import Database, Row
@@ -27,7 +28,7 @@ def describe(record: ActRecord, act: Row) -> Act:
     status: Status = "pending" if act.status == "recording" else act.status
     if problem and status == "done":
         status = "declined"
-    return Act(act.id, act.action, status, act.summary, problem, is_undoable(record, act), act.show_next)
+    return Act(act.id, act.action, status, act.summary, problem, is_undoable(record, act))
 
 
 def is_undoable(record: ActRecord, act: Row) -> bool:
@@ -63,11 +64,11 @@ def _problem(record: ActRecord) -> str | None:
     for step in record.steps(act_steps.c.problem != ""):
         by_reason.setdefault(step.problem, []).append(step.number)
     said = [
-        f"#{first} and {count(len(more), 'other')}: {reason}" if more else f"#{first}: {reason}"
+        f"#{first} and {counted(len(more), 'other')}: {reason}" if more else f"#{first}: {reason}"
         for reason, (first, *more) in by_reason.items()
     ]
     if len(said) > _REASONS_SHOWN:
-        said[_REASONS_SHOWN:] = [f"And {count(len(said) - _REASONS_SHOWN, 'other problem')}."]
+        said[_REASONS_SHOWN:] = [f"And {counted(len(said) - _REASONS_SHOWN, 'other problem')}."]
     if said and record.steps(act_steps.c.problem.is_(None), ~act_steps.c.pending, limit=1):
         said.append("The rest was done.")
     return " ".join(said) or None

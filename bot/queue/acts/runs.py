@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from bot.queue.acts.models import Draft, Refusal, Step
-from bot.queue.acts.selection import ID, MOST_GROUPS, Selected, Selection, count, named
+from bot.queue.acts.selection import ID, MOST_GROUPS, Selected, Selection, named
+from bot.queue.clock import counted
 from bot.store.database import Row
 from bot.store.tables import issues, runs
 
@@ -75,4 +76,4 @@ def _steps(found: Sequence[Row]) -> list[Step]:
 
 
 def _named(found: Sequence[Row]) -> str:
-    return f"the run of #{found[0].number}" if len(found) == 1 else count(len(found), "run")
+    return f"the run of #{found[0].number}" if len(found) == 1 else counted(len(found), "run")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.queue.acts.models import Refusal, Step
-from bot.queue.clock import Clock
+from bot.queue.clock import Clock, counted
 from bot.queue.members import Member, read_members
 from bot.queue.states import Standing, standing_of
 from bot.store.database import Database
@@ -87,9 +87,5 @@ def changing(issue: Member, **columns: Any) -> Step:
     return Step(issue.number, {name: getattr(issue, name) for name in after}, after)
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"
-
-
 def named(groups: Sequence[Selected]) -> str:
-    return f"#{groups[0].number}" if len(groups) == 1 else count(len(groups), "group")
+    return f"#{groups[0].number}" if len(groups) == 1 else counted(len(groups), "group")

@@ -11,6 +11,7 @@ from bot.jobs.job import Job
 from bot.queue.acts.models import Step
 from bot.queue.acts.record import ActRecord, chunks
 from bot.queue.members import NO_CRASH
+from bot.store.corrections import BY_ACT, Actor
 from bot.store.database import Row
 from bot.store.inbox import add_delivery
 from bot.store.tables import issues
@@ -24,7 +25,7 @@ MOST_RELABELLED = 100
 
 def source_of(act_id: str, position: int = 0) -> str:
     """How a correction names the act that made it."""
-    return f"act {act_id}/{position}"
+    return f"{BY_ACT}{act_id}/{position}"
 
 
 def show(record: ActRecord, act: Row, installation_id: int) -> None:
@@ -77,7 +78,6 @@ def _set_columns(record: ActRecord, changes: dict[int, dict[str, object]]) -> No
 def _corrector(record: ActRecord, act: Row, position: int = 0) -> "Corrector":
     # Late, so that the web process starts without the classifier.
     from bot.memory.corrector import Corrector
-    from bot.store.corrections import Actor
 
     actor = Actor(act.login, source_of(act.id, position), act.made_at)
     return Corrector(record.database, record.repository_id, actor)
@@ -107,6 +107,8 @@ def _correct(record: ActRecord, act: Row, steps: Sequence[Step]) -> list[Step]:
                     corrector.set_family(step.number, value)
                 elif kind == "duplicate":
                     corrector.set_duplicate(step.number, value)
+                elif kind == "unlinked":
+                    corrector.set_unlinked(step.number)
                 else:
                     corrector.set_distinct(step.number)
             if kind != "family":

@@ -41,7 +41,7 @@ def submit(
     if recorded := _recorded(record):
         return describe(record, recorded)
     now = time.time()
-    by_run = action in ("repro-approve", "repro-cancel") and arguments.get("run", "").strip(", \t\r\n")
+    by_run = action in ("repro-approve", "repro-cancel") and arguments.get("run", "").replace(",", "").strip()
     try:
         groups = [] if by_run and not group_ids else select_groups(database, repository_id, group_ids, now)
         draft = ACTIONS[action].draft(Selection(database, repository_id, groups, arguments, now))
@@ -99,7 +99,7 @@ def _recorded(record: ActRecord) -> Row | None:
 
 
 def _record(record: ActRecord, repository: Row, draft: Draft, **columns: object) -> Act:
-    shown = {"summary": draft.summary, "deed": draft.deed, "show_next": draft.show_next}
+    shown = {"summary": draft.summary, "deed": draft.deed}
     created = record.create(draft.steps, **columns, **shown, status="recording", undone=False)
     if (act := record.load()) is None:
         raise Refusal("Nothing is stored of this repository.")

@@ -2,8 +2,8 @@
 
 from bot.queue.acts.models import Draft, Step
 from bot.queue.acts.record import ActRecord
-from bot.queue.acts.selection import count
 from bot.queue.acts.showing import unchanged
+from bot.queue.clock import counted
 from bot.store.act_tables import acts
 from bot.store.database import Row
 
@@ -23,8 +23,8 @@ def draft_undo(record: ActRecord, act: Row) -> Draft:
     ]
     summary = f"Undone: {act.summary.partition('. ')[0]}"
     if kept := sum(bool(step.after) and step.number not in restored for step in steps):
-        summary += f". Later changes to {count(kept, 'issue')} were kept"
-    return Draft(summary, f"undid what {act.login} did", reversed_steps, act.show_next)
+        summary += f". Later changes to {counted(kept, 'issue')} were kept"
+    return Draft(summary, f"undid what {act.login} did", reversed_steps)
 
 
 def _overtaken(record: ActRecord, act: Row, steps: list[Step]) -> set[int]:

@@ -11,9 +11,9 @@ from bot.web.access import protection, routes
 from bot.web.access.models import Allowed, Viewer
 from bot.web.access.sessions import derive
 from bot.web.access.site import EXTENSION, Site
-from bot.web.access.viewer import current_viewer, optional_viewer, require_repository
+from bot.web.access.viewer import current_viewer, require_repository
 
-__all__ = ["Allowed", "Viewer", "current_viewer", "install_access", "optional_viewer", "require_repository"]
+__all__ = ["Allowed", "Viewer", "current_viewer", "install_access", "require_repository"]
 
 
 def install_access(app: Flask, database: Database, settings: OperatorSettings | None) -> None:

@@ -31,23 +31,6 @@ def current_viewer() -> Viewer:
     return viewer
 
 
-def optional_viewer() -> Viewer | None:
-    """For the frame around any page, error pages too: it never fails and never waits for GitHub.
-
-    Rights that are due to be checked again are left out.
-    """
-    if "access_viewer" in g:
-        return current_viewer()
-    try:
-        person = None if current_site().problem() else _person()
-        if person is None:
-            return None
-        login, grants = person.session.rights
-        return Viewer(login, _served(grants) if person.checked_lately else [])
-    except sa.exc.SQLAlchemyError:
-        return None
-
-
 def require_repository(owner: str, name: str, *, fresh: bool = False) -> Allowed:
     """404 whether it is absent or forbidden. With `fresh`, GitHub is asked now."""
     with _caller() as caller:

@@ -3,10 +3,13 @@
 import pytest
 
 from bot.demo.standin.accounts import accounts_of
+from bot.queue.detail import group_detail
 from bot.settings.operator import SetupError
 from bot.settings.replies import load_reply_settings
-from bot.store.tables import repositories
-from tests.bot.memory.support import lease, one_database, said
+from bot.store.memory_tables import backfills
+from bot.store.tables import issues, repositories
+from classifier.similarity.profile import VERSION
+from tests.bot.memory.support import ROPE, lease, one_database, said
 
 
 @one_database
@@ -54,6 +57,31 @@ def test_backfill_reads_them_too(bot, hub, repo):
     bot.settle()
     stored = bot.stored(issue)
     assert (stored.assignees, stored.answered_at, stored.reporter_replied_at) == (["ann"], 100, 200)
+
+
+@one_database
+def test_the_projects_own_version_is_kept_and_the_first_release_catches_up(bot, hub, database, repo):
+    def file(version):
+        return hub.open_issue(repo, "It crashes", f"project version: {version}\n\n{lease()}")
+
+    def shown():
+        detail = group_detail(database, repo.id, bot.stored(live).group_id)
+        return detail.breakdown["version"], detail.group.assignees
+
+    file("0.9.0"), file("0.9.0")
+    bot.miss()
+    hub.install(repo)
+    bot.settle()
+    hub.assign(live := file("0.9.1"), "ann")
+    bot.settle()
+    assert shown() == ([("0.9.0", 2), ("0.9.1", 1)], ["ann"])
+
+    # As the first release stored them.
+    unversioned = bot.stored(live).diagnosis | {"version": None}
+    database.run(issues.update().values(assignees=None, diagnosis=unversioned))
+    database.run(backfills.update().values(version=VERSION))
+    bot.file(repo, ROPE)
+    assert shown() == ([("0.9.0", 2), ("0.9.1", 1)], ["ann"])
 
 
 @one_database

@@ -30,7 +30,6 @@ def upgrade() -> None:
         sa.Column("status", sa.String(20), nullable=False),
         sa.Column("summary", sa.Text, nullable=False),
         sa.Column("deed", sa.Text, nullable=False),
-        sa.Column("show_next", sa.BigInteger),
         sa.Column("undoes", sa.String(32)),
         sa.Column("undone", sa.Boolean, nullable=False),
     )

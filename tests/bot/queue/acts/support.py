@@ -7,7 +7,7 @@ import pytest
 
 from bot.github.models import Role
 from bot.queue import acts
-from bot.queue.detail import group_of
+from bot.queue.detail import group_detail, group_of
 from bot.queue.listing import load_groups
 
 # For a test whose SQL the others already run on SQLite.
@@ -27,6 +27,9 @@ class Triager:
     def sees(self, issue):
         [group] = load_groups(self.database, self.repo.id, [self.id(issue)])
         return group
+
+    def opens(self, issue):
+        return group_detail(self.database, self.repo.id, self.id(issue))
 
     def together(self, *issues):
         """The issues' numbers, by group."""

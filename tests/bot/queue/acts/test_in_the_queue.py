@@ -83,13 +83,25 @@ def test_undoing_a_family_leaves_a_later_command(bot, repo, me, family):
 @one_database
 def test_confirm_and_reopen(bot, repo, me, crashes):
     issue = bot.file(repo, crashes.missing_module)
-    family = me.sees(issue).family
+    family, evidence = me.sees(issue).family, me.opens(issue).evidence
     me.do("confirm", issue)
     bot.settle()
+    assert me.opens(issue).evidence == evidence != []
     assert (me.sees(issue).family, me.sees(issue).state) == (family, "triaged")
     assert "set by a maintainer" in said(issue)
-    me.do("reopen", issue)
+    assert me.do("reopen", issue).summary == "Sent #1 back to triage"
     assert me.sees(issue).state == "triage"
+
+
+@one_database
+def test_back_to_triage_says_where_an_assigned_group_goes(bot, repo, me):
+    taken, free = bot.file(repo, lease()), bot.file(repo, ROPE)
+    me.do("assign", taken, login="maintainer")
+    with pytest.raises(Refusal, match="Unassign it first"):
+        me.do("reopen", taken)
+    me.do("snooze", taken, free)
+    assert me.do("reopen", taken, free).summary.startswith("Sent #2 back to triage. Moved #1 to All")
+    assert [me.sees(issue).state for issue in (taken, free)] == ["triaged", "triage"]
 
 
 @one_database
@@ -99,6 +111,8 @@ def test_no_crash_leaves_the_queue_and_comes_back(bot, repo, me):
     assert [me.id(issue) for issue in issues] == [None] * 3
     bot.settle()
     assert [issue.labels for issue in issues] == [[]] * 3
+    with pytest.raises(Refusal, match="not among"):
+        me.do("merge", bot.file(repo, ROPE), into=1)
     me.undo(act)
     assert me.sees(issues[0]).reports == 3
     bot.settle()
@@ -115,7 +129,7 @@ def test_merge_split_and_their_undo(bot, repo, me):
         assert me.together(*issues) == groups
 
     merged = me.do("merge", issues[4], issues[2], issues[0])
-    assert (merged.summary, merged.number) == ("Merged 2 groups into #1", 1)
+    assert merged.summary == "Merged 2 groups into #1"
     expect([[1, 2, 3, 4, 5]])
     assert "#1" in said(issues[4])
     # These two hold the links that keep the others together.
@@ -187,6 +201,8 @@ def test_bad_input_is_refused_and_changes_nothing(bot, hub, database, repo, me):
     ]:
         with pytest.raises(Refusal, match=message):
             me.do(action, issue, **arguments)
+    with pytest.raises(Refusal, match="Select a group"):
+        me.do("repro-cancel", run="\N{NO-BREAK SPACE}")
     with pytest.raises(Refusal, match="triage permission"):
         replace(me, role=Role.ANYONE).do("done", issue)
     with pytest.raises(Refusal, match="triage permission"):

@@ -35,6 +35,9 @@ def test_the_table_passes_check_config_and_names_the_next_report(github, databas
     # A second one can stand in the same file.
     assert len(parse_settings((table + family_toml(database, repo.id, group_id)).encode()).families) == 2
     assert family_toml(database, repo.id + 1, group_id) is None
+    assert "outranks any rule" not in table
+    bot.say(repo.issues[1], "/family unknown")
+    assert "outranks any rule" in family_toml(database, repo.id, group_id)
 
 
 def test_real_crashes_match_their_own_table_and_no_other(crashes):

@@ -18,7 +18,7 @@ from bot.demo.standin.state import APP_ID
 from bot.settings.operator import OperatorSettings
 from bot.store.session_tables import sessions
 from bot.store.tables import repositories
-from bot.web.access import current_viewer, install_access, optional_viewer, require_repository
+from bot.web.access import current_viewer, install_access, require_repository
 from bot.web.webhook import signature_of, webhook_blueprint
 
 # Never looked up: `Proxy` stands for it.
@@ -44,10 +44,8 @@ def small_app(database, settings):
 
     @app.errorhandler(HTTPException)
     def explain(error):
-        viewer = optional_viewer()
-        frame = viewer and [viewer.login, *(allowed.full_name for allowed in viewer.repositories)]
         headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
-        return {"problem": error.description, "frame": frame}, error.code, headers
+        return {"problem": error.description}, error.code, headers
 
     return app
 

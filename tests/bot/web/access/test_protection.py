@@ -88,7 +88,7 @@ def test_without_a_public_url_only_this_machine_is_served(site, browser, host):
     cookie = f"crashbot={browser.cookies['crashbot']}"
     for path in ("/", "/api/", "/login", "/login/github", "/login/callback"):
         answer = browser.visit(path, headers={"Host": host, "Cookie": cookie})
-        assert (answer.status_code, answer.json()["frame"]) == (503, None)
+        assert answer.status_code == 503
         assert "CRASHBOT_PUBLIC_URL" in answer.text
 
 

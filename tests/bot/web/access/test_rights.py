@@ -99,7 +99,7 @@ def test_revoking_the_apps_authorization_ends_the_sessions(site, accounts, repo,
     reader, token = site.signed_in(login), browser.token()
     accounts.revoke(login)
     refused = browser.submit(f"/queue/{repo.full_name}", token)
-    assert (refused.status_code, refused.json()["frame"]) == (401, None)
+    assert refused.status_code == 401
     site.let_pass(RECHECK_SECONDS)
     assert reader.visit("/").headers["Location"] == "/login?next=/"
     assert site.database.run(sessions.select().filter_by(login=login)) == []
@@ -155,7 +155,6 @@ def test_nothing_is_shown_or_done_when_github_cannot_be_asked(site, accounts, re
     for answer in answers:
         assert (answer.status_code, int(answer.headers["Retry-After"]) > 60) == (503, limited)
         assert "cannot be checked" in answer.json()["problem"]
-    assert answers[-1].json()["frame"] == [login]
     site.github.faults.clear()
     assert browser.visit(path).status_code == 200
 
