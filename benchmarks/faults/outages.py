@@ -37,6 +37,7 @@ class Outages:
     lease_seconds: float
     random: random.Random
     counts: Counter[str] = field(default_factory=Counter)
+    called_off: threading.Event = field(default_factory=threading.Event)
     _one_at_a_time: threading.Lock = field(default_factory=threading.Lock)
 
     def kinds(self) -> list[Outage]:
@@ -105,6 +106,8 @@ class Outages:
     def _caught_writing(self, pattern: str) -> Iterator[tuple[Node, psutil.Process]]:
         """The process whose write has just taken effect. It gets its reply when the block ends."""
         for _ in range(BAITS):
+            if self.called_off.is_set():
+                break
             # So that there is such a write, however little traffic is left.
             repository = "actions/server" if pattern == DISPATCH else "quiet/trainer"
             aimed = pattern.format(repository=repository, number=self.projects.ask(repository).number)

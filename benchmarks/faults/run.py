@@ -117,7 +117,8 @@ class FaultRun(ExitStack):
         dice, kinds = random.Random(self.plan.seed), self.outages.kinds()
         outages = [outage for _ in range(self.plan.rounds) for outage in dice.sample(kinds, len(kinds))]
         actions, happening, start = self._actions(dice), [], time.monotonic()
-        with ThreadPoolExecutor(len(outages)) as pool:
+        with ThreadPoolExecutor(len(outages)) as pool, ExitStack() as on_leaving:
+            on_leaving.callback(self.outages.called_off.set)
             for step, action in enumerate(actions):
                 time.sleep(max(start + step / self.plan.rate - time.monotonic(), 0))
                 while len(happening) < step * (len(outages) + 1) // len(actions):
@@ -132,8 +133,8 @@ class FaultRun(ExitStack):
 
     def _actions(self, dice: random.Random) -> list[Callable[[], object]]:
         people, count = self.people, self.plan.deliveries
-        mix = {people.open_crash: 22, people.open_question: 6, people.edit: 16, people.comment: 30}
-        mix |= {people.label: 25, people.ask_for_help: 1}
+        mix = {people.open_crash: 16, people.open_question: 4, people.edit: 12, people.comment: 22}
+        mix |= {people.label: 45, people.ask_for_help: 1}
         # A maintainer's, a reporter's that is approved, and a reporter's that is not.
         ways = [{}, {"by_maintainer": False}, {}, {"by_maintainer": False, "wanted": False}]
         repros = [
