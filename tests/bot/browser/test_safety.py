@@ -68,7 +68,7 @@ def test_markup_in_titles_traces_and_logs_stays_text(visit, filled):
     page.goto(f"{filled.queue}/try")
     page.get_by_role("textbox").fill("</textarea>" + filled.issue.body)
     page.get_by_role("button", name="Diagnose").click()
-    expect(page.locator("pre.error")).to_contain_text(MARKUP)
+    expect(page.locator("pre.error")).to_contain_text("<script id=planted>")
     check()
 
 
