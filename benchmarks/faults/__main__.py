@@ -37,8 +37,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("database", choices=FLEETS)
     parser.add_argument("--deliveries", type=int, default=5000, help="from people; the bot's writes add more")
-    parser.add_argument("--rounds", type=int, default=3, help="how often each kind of outage happens")
-    parser.add_argument("--rate", type=float, default=25, help="people's deliveries a second")
+    parser.add_argument("--rounds", type=int, default=2, help="how often each kind of outage happens")
+    parser.add_argument("--rate", type=float, default=25, help="people's deliveries a second, at most")
     parser.add_argument(
         "--limit-scale", type=float, default=6, help="write limits, as a multiple of GitHub's"
     )

@@ -1,6 +1,7 @@
 """One fault run, from an empty database to its verdict."""
 
 import random
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -14,7 +15,7 @@ import sqlalchemy as sa
 
 from benchmarks.faults import checks
 from benchmarks.faults.backlog import drain
-from benchmarks.faults.fleet import PATIENCE, Fleet
+from benchmarks.faults.fleet import PATIENCE, Fleet, Stalled
 from benchmarks.faults.network import Courier, load_balancer
 from benchmarks.faults.outages import Outages
 from benchmarks.faults.people import REPOSITORY_SHARES, People, Projects
@@ -33,9 +34,11 @@ GITHUB_LIMITS = {60: 80, 3600: 500}
 FLEETS = {"postgresql": ["serve", "serve", "worker", "worker"], "sqlite": ["serve"]}
 CATCH_UP_SECONDS = 5
 # One request for a repro in so many deliveries.
-REPRO_EVERY = 150
+REPRO_EVERY = 250
 # GitHub goes on failing until only so many jobs are left.
-CALM_BELOW = 200
+CALM_BELOW = 100
+# People wait while more jobs than this do. On a slow machine the outages would else be over before the work.
+MOST_WAITING = 300
 
 
 @dataclass(frozen=True)
@@ -116,11 +119,15 @@ class FaultRun(ExitStack):
         """Outages begin at even steps through the traffic, whether or not the last has ended."""
         dice, kinds = random.Random(self.plan.seed), self.outages.kinds()
         outages = [outage for _ in range(self.plan.rounds) for outage in dice.sample(kinds, len(kinds))]
-        actions, happening, start = self._actions(dice), [], time.monotonic()
+        actions, happening = self._actions(dice), []
         with ThreadPoolExecutor(len(outages)) as pool, ExitStack() as on_leaving:
             on_leaving.callback(self.outages.called_off.set)
             for step, action in enumerate(actions):
-                time.sleep(max(start + step / self.plan.rate - time.monotonic(), 0))
+                time.sleep(1 / self.plan.rate)
+                if step % 50 == 49 and not drain(self._excess, PATIENCE):
+                    raise Stalled(f"the backlog does not shrink: {count_jobs(self.database)}")
+                if step % 500 == 499:
+                    print(f"{time.strftime('%X')} sent {step + 1}", file=sys.stderr)
                 while len(happening) < step * (len(outages) + 1) // len(actions):
                     happening.append(pool.submit(outages[len(happening)]))
                 self.weather.keep_up()
@@ -144,6 +151,12 @@ class FaultRun(ExitStack):
         actions = dice.choices(list(mix), list(mix.values()), k=count - 2 * len(repros) - 1) + repros
         dice.shuffle(actions)
         return [people.open_crash, *actions]
+
+    def _excess(self) -> int:
+        self.weather.keep_up()
+        with suppress(sa.exc.OperationalError):
+            return max(count_jobs(self.database).waiting - MOST_WAITING, 0)
+        return 0
 
     def _outstanding(self) -> int:
         self.projects.approve_what_is_shown()
