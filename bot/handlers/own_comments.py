@@ -49,11 +49,12 @@ class OwnComment:
         return self.context.database.first(mine)
 
     def _find(self, attempted_at: float) -> int | None:
+        read_at = time.time()
         for comment in self.context.repository.comments(self.number):
             # At the very end, where no quoted text can put it.
             if comment.by_us and comment.body.rstrip().endswith(self._marker):
                 return comment.id
-        if (wait := attempted_at + SETTLE_SECONDS - time.time()) > 0:
+        if (wait := attempted_at + SETTLE_SECONDS - read_at) > 0:
             raise Later(wait, "an earlier post may still arrive")
         return None
 

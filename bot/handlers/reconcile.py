@@ -35,6 +35,8 @@ class Reconciler:
     record: IssueRecord
     # The issue's row before this job changed it.
     before: Row | None
+    # When its comments were asked for. A post that landed after that is not among them.
+    read_at: float
 
     def comment(self, wanted: str | None, existing: Comment | None, *, may_post: bool) -> None:
         known_id = self.before.comment_id if self.before else None
@@ -51,7 +53,7 @@ class Reconciler:
 
     def _post(self, body: str) -> None:
         attempted_at = self.before.comment_attempted_at if self.before else None
-        if attempted_at and (wait := attempted_at + SETTLE_SECONDS - time.time()) > 0:
+        if attempted_at and (wait := attempted_at + SETTLE_SECONDS - self.read_at) > 0:
             raise Later(wait, "an earlier post may still arrive")
         self.record.update(comment_attempted_at=time.time())
         try:

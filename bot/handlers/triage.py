@@ -50,6 +50,7 @@ def triage_issue(
         forget_issue(context, number)
         return
     settings = current_settings(context)
+    read_at = time.time()
     comments = repository.comments(number)
     snapshot, incomplete = take_snapshot(context, issue, comments)
     before = record.load()
@@ -87,7 +88,7 @@ def triage_issue(
             flooding = bool(first_comment) and not asked and is_flooding(context, issue)
             if settings.comments.enabled:
                 repro.note_showing(context, wanted.diagnosis, wanted.comment, existing)
-            reconciler = Reconciler(repository, issue, record, before)
+            reconciler = Reconciler(repository, issue, record, before, read_at)
             _write(
                 reconciler,
                 wanted,

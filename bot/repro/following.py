@@ -102,10 +102,11 @@ def _without_runner(run: Run) -> str:
 def _submit(context: Context, runs: Runs, run: Run, runner: NamedRunner) -> None:
     backend, request = runner.backend, _request(context, run)
     if run.submitted_at:
+        looked_at = time.time()
         if (found := backend.find(request)) is not None:
             runs.update(run, backend_state=found)
             return
-        if time.time() < run.submitted_at + backend.settle_seconds:
+        if looked_at < run.submitted_at + backend.settle_seconds:
             return
         if run.cancelled_by:
             _finish(runs, run, None)

@@ -8,11 +8,13 @@ from bot.demo.standin.faults import Fault
 from bot.demo.standin.state import APP_ID
 from bot.github.app import App
 from bot.github.attachments import AttachmentReader
+from bot.github.repository import Repository
 from bot.handlers.events import jobs_for
 from bot.handlers.reconcile import SETTLE_SECONDS
 from bot.handlers.triage import ATTACHMENT_RETRIES
 from bot.jobs.runner import LONGEST_BACKOFF, MAX_FAILURES, GaveUp, Runner
 from bot.store.issues import IssueRecord
+from tests.bot.memory.support import Desk, one_database
 from tests.bot.support import comments_of, eventually, read_of
 
 
@@ -40,6 +42,31 @@ def test_a_post_that_times_out_and_lands_late_is_not_repeated(github, issue, run
     eventually(lambda: issue.comments)
     assert run() is None
     assert len(issue.comments) == 1
+
+
+@one_database
+@pytest.mark.parametrize("is_reply", [False, True])
+def test_a_look_that_was_too_early_is_not_believed_once_the_time_is_up(
+    github, hub, database, repo, crashes, monkeypatch, is_reply
+):
+    desk, now, read = Desk(github, database), time.time, Repository.comments
+    issue = hub.open_issue(repo, "It crashes", "No crash" if is_reply else crashes.missing_module)
+    if is_reply:
+        hub.comment(issue, "/crashbot help", "maintainer")
+    github.faults.add(Fault(comments_of(issue), 502))
+    desk.settle()
+
+    def read_slowly(*arguments):
+        """The post may land right after the comments were read."""
+        comments = read(*arguments)
+        monkeypatch.setattr(time, "time", lambda: now() + SETTLE_SECONDS)
+        return comments
+
+    monkeypatch.setattr(Repository, "comments", read_slowly)
+    desk.resume()
+    assert len(github.faults.matching(comments_of(issue))) == 1
+    desk.resume()
+    assert len(issue.bot_comments) == 1
 
 
 def test_a_post_that_really_failed_is_repeated_once_it_cannot_arrive(github, database, issue, run):
