@@ -14,7 +14,7 @@ from bot.jobs.ledger import InFlight
 from bot.store import backlog
 from bot.store.backlog import Entry, Lane
 from bot.store.database import Database
-from bot.store.inbox import mark_dispatched, waiting_deliveries
+from bot.store.inbox import arrivals, mark_dispatched, waiting_deliveries
 from bot.store.pacing import Pace, WriteLimits
 
 # For each worker. Urgent jobs have as many again.
@@ -28,11 +28,13 @@ LONGEST_CLOSURE = 5
 def take_deliveries(database: Database) -> int:
     """Put, then mark: after a crash between the two, the job's id stops a second copy."""
     if waiting := waiting_deliveries(database):
-        now = time.time()
-        jobs = [(guid, index, job) for guid, jobs in waiting.items() for index, job in enumerate(jobs)]
+        # By arrival: a copy of a job that has run must not be the last of equal ones, which stands for all.
+        arrived = arrivals(database, list(waiting))
         entries = [
-            Entry(f"{guid}/{index}", replace(job, delivery=job.delivery or guid), now + order / 1e6)
-            for order, (guid, index, job) in enumerate(jobs)
+            Entry(f"{guid}/{index}", replace(job, delivery=job.delivery or guid), arrived[guid] + index / 1e6)
+            for guid, jobs in waiting.items()
+            if guid in arrived
+            for index, job in enumerate(jobs)
         ]
         backlog.put(database, entries)
         mark_dispatched(database, list(waiting))

@@ -65,5 +65,10 @@ def waiting_deliveries(database: Database) -> dict[str, list[Job]]:
     return {row.guid: [Job(**job) for job in row.jobs] for row in rows}
 
 
+def arrivals(database: Database, guids: Sequence[str]) -> dict[str, float]:
+    query = sa.select(deliveries.c.guid, deliveries.c.received_at).where(deliveries.c.guid.in_(guids))
+    return {row.guid: row.received_at for row in database.run(query)}
+
+
 def mark_dispatched(database: Database, guids: Sequence[str]) -> None:
     database.run(deliveries.update().where(deliveries.c.guid.in_(guids)).values(dispatched=True))

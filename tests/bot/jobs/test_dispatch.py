@@ -12,7 +12,7 @@ from bot.jobs.dispatch import REPOSITORY_SLOTS, SLOTS, Dispatcher, take_deliveri
 from bot.jobs.job import Job, Later
 from bot.jobs.ledger import InFlight
 from bot.store import backlog
-from bot.store.inbox import add_deliveries, add_delivery, delivery_row
+from bot.store.inbox import add_deliveries, add_delivery, delivery_row, waiting_deliveries
 from bot.store.pacing import Pace, WriteLimits
 
 LIMITS = WriteLimits(0, per_minute=40)
@@ -107,6 +107,26 @@ def test_equal_jobs_run_once_more_after_the_one_that_is_running(slots, database)
         rounds.append(slots.dispatch())
     assert rounds == [[triage(1, 2)], [triage(1, 1)], [triage(1, 1, new_comment=7)], []]
     assert count_jobs(database).idle
+
+
+def test_a_delivery_that_a_slow_worker_takes_again_swallows_no_newer_one(slots, database, monkeypatch):
+    def read_slowly(database):
+        """Meanwhile another worker runs the job, and the issue changes again."""
+        waiting = waiting_deliveries(database)
+        monkeypatch.undo()
+        slots.dispatch()
+        done.append(slots.running.pop().workflow_id)
+        slots.ask([triage(1, 1)])
+        take_deliveries(database)
+        return waiting
+
+    done = []
+    slots.ask([triage(1, 1)])
+    monkeypatch.setattr("bot.jobs.dispatch.waiting_deliveries", read_slowly)
+    take_deliveries(database)
+    slots.dispatch()
+    # DBOS does nothing with an id that it has run.
+    assert {entry.workflow_id for entry in slots.running} - set(done)
 
 
 def test_equal_commands_all_run(slots, database):
