@@ -46,10 +46,13 @@ def obey_comment(context: Context, number: int, comment_id: int) -> None:
 def _obey(context: Context, number: int, record: CommandRecord) -> None:
     # As it was signed. The comment itself may have been edited since, and not only by its author.
     comment = record.delivered()
-    if comment is None or time.time() - comment.written_at > STALE_SECONDS:
+    if comment is None:
         return
     lines = [line for line in command_lines(comment.body) if _meant(line)][:MOST_COMMANDS]
     if not lines:
+        return
+    if time.time() - comment.written_at > STALE_SECONDS:
+        log.warning("Ignored a command from %s on issue %d: it is over an hour old", comment.author, number)
         return
     settings = current_settings(context)
     if settings.shadow:

@@ -5,13 +5,14 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import ValidationError
 
 from bot.github.app import App
 from bot.github.deliveries import Delivery
-from bot.github.errors import GitHubError, NotFound, Refused
+from bot.github.errors import GitHubError, Refused, Unavailable
 from bot.handlers.events import ROUTES, command_comment, jobs_for
 from bot.handlers.triage import NEW_FOR_SECONDS
 from bot.jobs.job import Job
@@ -30,6 +31,8 @@ log = logging.getLogger(__name__)
 OVERLAP_SECONDS = 600
 # GitHub lists deliveries for three days.
 SURELY_LISTED_SECONDS = 2.5 * DAY_SECONDS
+# Until a delivery is read, each pass lists all that came after it, so that is given up in the end.
+UNREADABLE_SECONDS = 3600
 # What lets `triage_issue` post a first comment on an issue of any age.
 _INVITATIONS = ("opened", "new_body", "new_comment")
 
@@ -41,8 +44,8 @@ class CatchUp:
         self._database, self._app, self._turn = database, app, turn
         self._now = time.time()
         # By App, since another App has another record and other installations.
-        self._stored, self._complete, began = (
-            Mark(database, f"app {app.id} {name}") for name in ("stored", "complete", "began")
+        self._stored, self._complete, self._stuck, began = (
+            Mark(database, f"app {app.id} {name}") for name in ("stored", "complete", "stuck", "began")
         )
         # After an upgrade, the inbox tells since when this database has served.
         oldest = sa.select(sa.func.min(deliveries.c.received_at))
@@ -109,13 +112,9 @@ class CatchUp:
 
     def _fetch(self, delivery: Delivery) -> None:
         """Even one of no use gets its row, so that it is not fetched again."""
-        try:
-            payload = self._turn.ask(partial(self._app.delivery_payload, delivery.id))
-        except NotFound:
-            payload = None
         jobs, comment = [], None
-        if payload is None:
-            log.warning("GitHub no longer has delivery %s", delivery.guid)
+        if (payload := self._payload(delivery)) is None:
+            log.warning("GitHub does not give delivery %s, so its issues are read instead", delivery.guid)
             if delivery.installation_id and delivery.repository_id:
                 since = max(delivery.delivered_at - OVERLAP_SECONDS, self._began)
                 jobs = [reading_of_issues(delivery.installation_id, delivery.repository_id, since)]
@@ -127,6 +126,19 @@ class CatchUp:
         if delivery.delivered_at < self._began - NEW_FOR_SECONDS:
             jobs = [_uninvited(job) for job in jobs]
         add_delivery(self._database, delivery.guid, delivery.event, self._still_true(jobs), comment)
+
+    def _payload(self, delivery: Delivery) -> dict[str, Any] | None:
+        try:
+            return self._turn.ask(partial(self._app.delivery_payload, delivery.id))
+        except Refused:
+            return None
+        except Unavailable:
+            # The first failure since the last complete pass.
+            if (stuck_at := self._stuck.read() or 0) <= (self._complete.read() or 0):
+                self._stuck.advance(stuck_at := time.time())
+            if time.time() - stuck_at > UNREADABLE_SECONDS:
+                return None
+            raise
 
     def _still_true(self, jobs: list[Job]) -> list[Job]:
         """A late removal must not erase a repository that has been added again, nor the reverse."""

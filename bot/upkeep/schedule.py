@@ -9,11 +9,11 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from bot.github.errors import GitHubError
+from bot.github.errors import GitHubError, NotFound
 from bot.jobs.runner import Runner
 from bot.queue.refresh import refresh_all
 from bot.settings.engine import load_engine_settings
-from bot.settings.operator import OperatorSettings
+from bot.settings.operator import StorageSettings
 from bot.settings.upkeep import DAY_SECONDS, load_upkeep_settings
 from bot.store.database import reason_of
 from bot.upkeep.catch_up import CatchUp
@@ -29,14 +29,22 @@ POLL_SECONDS = 2
 AFTER_FAILURE_SECONDS = 60
 
 
-def keep_up(runner: Runner, settings: OperatorSettings, stop: threading.Event) -> None:
+def keep_up(runner: Runner, settings: StorageSettings, stop: threading.Event) -> None:
     """Catch up at once and then periodically, and prune every hour, until `stop` is set."""
     upkeep, database = load_upkeep_settings(), runner.database
     engine = load_engine_settings()
     hold = max(engine.lease_seconds, 2 * engine.github_timeout)
+    had_record = True
 
     def catch_up(turn: Turn) -> None:
-        CatchUp(database, runner.app, turn, upkeep.keep_deliveries_days * DAY_SECONDS).run()
+        nonlocal had_record
+        try:
+            CatchUp(database, runner.app, turn, upkeep.keep_deliveries_days * DAY_SECONDS).run()
+            had_record = True
+        except NotFound:  # as for an App whose webhook is off
+            if had_record:
+                log.info("GitHub has no record of this App's deliveries to catch up from")
+            had_record = False
 
     starting, files_due, refresh_due = True, 0.0, 0.0
     while not stop.is_set():

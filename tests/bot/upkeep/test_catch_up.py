@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sqlalchemy as sa
@@ -9,10 +10,13 @@ import sqlalchemy as sa
 from bot.demo.standin.faults import Fault, secondary_limit
 from bot.demo.standin.webhooks import Delivery
 from bot.github.errors import RateLimited, Unavailable
+from bot.settings.operator import StorageSettings
 from bot.store.tables import deliveries
-from bot.store.upkeep import caught_up_at, chores
+from bot.store.upkeep import caught_up_at, chores, marks
+from bot.upkeep.schedule import keep_up
 from bot.upkeep.turn import Turn, TurnOver
 from tests.bot.memory.support import one_database, said
+from tests.bot.support import eventually
 from tests.bot.upkeep.outages import DAY, FETCHING, HOUR, LISTING
 
 
@@ -99,6 +103,37 @@ def test_a_delivery_that_cannot_be_read_holds_up_no_other_and_is_not_skipped(out
 
 
 @one_database
+@pytest.mark.parametrize("status", [502, 422])
+def test_a_delivery_that_can_never_be_read_is_made_up_for(outage, github, repo, crashes, status):
+    outage.went_down(DAY)
+    issue = outage.open_lost(repo, crashes.missing_module, ago=HOUR)
+    github.faults.add(Fault(FETCHING, status, times=99))
+    for _ in range(2 if status == 502 else 0):
+        with pytest.raises(Unavailable):
+            outage.catch_up()
+        outage.database.run(marks.update().values(at=marks.c.at - 0.6 * HOUR))
+    before = time.time()
+    outage.catch_up()
+    assert said(issue) and caught_up_at(outage.database) >= before
+
+
+@one_database
+def test_a_github_with_no_record_is_mentioned_once(outage, github, tmp_path, monkeypatch, caplog):
+    github.faults.add(Fault(LISTING, 404, "Not Found", times=999))
+    monkeypatch.setenv("CRASHBOT_CATCH_UP_SECONDS", "0.05")
+    caplog.set_level("INFO", "bot")
+    stop = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        keeping = pool.submit(keep_up, outage.runner, StorageSettings(data_dir=tmp_path), stop)
+        try:
+            eventually(lambda: outage.requests(LISTING) >= 3)
+        finally:
+            stop.set()
+    keeping.result()
+    assert [each.levelname for each in caplog.records if each.name.startswith("bot.upkeep")] == ["INFO"]
+
+
+@one_database
 def test_a_listing_that_fails_midway_moves_no_mark(outage, github, repo):
     outage.went_down(DAY)
     [old] = lose_pushes(outage, repo, 1, ago=2 * HOUR)
@@ -133,7 +168,7 @@ def test_a_payload_that_github_has_dropped_is_made_up_for(outage, github, repo, 
 
 @one_database
 @pytest.mark.parametrize(("ago", "replies"), [(HOUR - 300, 1), (HOUR + 300, 0)])
-def test_a_command_is_obeyed_only_within_the_hour(outage, repo, ago, replies):
+def test_a_command_is_obeyed_only_within_the_hour(outage, repo, ago, replies, caplog):
     outage.went_down(DAY)
     issue = outage.file(repo, "No crash")
     outage.hub.comment(issue, "/crashbot help", "maintainer")
@@ -141,6 +176,7 @@ def test_a_command_is_obeyed_only_within_the_hour(outage, repo, ago, replies):
     outage.lose(ago=ago)[0].delivery.payload["comment"]["created_at"] = written
     outage.catch_up()
     assert len(issue.bot_comments) == replies
+    assert ("over an hour old" in caplog.text) == (not replies)
 
 
 @one_database
