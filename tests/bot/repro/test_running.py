@@ -197,6 +197,29 @@ def test_an_unclear_submit_starts_the_job_exactly_once(world, it_started):
     assert len(started) == 1
 
 
+def test_a_look_that_began_too_early_starts_no_second_job(world, monkeypatch):
+    submits, now = [], time.time
+
+    class Slow(LocalBackend):
+        settle_seconds = 60
+
+        def submit(self, request):
+            submits.append(request.id)
+            raise Unavailable("the answer was lost")
+
+        def find(self, request):
+            monkeypatch.setattr(time, "time", lambda: now() + self.settle_seconds)
+
+    world.declare(backend=Slow)
+    world.say(world.file(), "/repro --runs 1")
+    while time.time is now:
+        assert world.waiting
+        world.step()
+    assert len(submits) == 1
+    world.step()
+    assert len(submits) == 2
+
+
 def test_a_post_with_an_unclear_result_is_not_repeated(world, github):
     issue = world.file()
     github.faults.add(Fault(comments_of(issue), 502, after=True))
