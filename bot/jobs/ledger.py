@@ -19,7 +19,12 @@ BATCH = 200
 _IN_FLIGHT = sa.text("status IN ('ENQUEUED', 'PENDING')")
 _BROKEN = sa.text("status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')")
 _DELAYED = sa.text("status = 'DELAYED'")
-_STATUS_COLUMNS = "status queue_name queue_partition_key priority executor_id completed_at inputs error"
+_STATUS_COLUMNS = (
+    "status queue_name queue_partition_key priority executor_id inputs error "
+    "created_at updated_at completed_at"
+)
+# Allows for the clocks of other machines.
+_SKEW_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -83,8 +88,13 @@ class Ledger:
             self._database.run(sa.select(sa.func.count()).select_from(self._status).where(_DELAYED))[0][0]
         )
 
-    def unfinished(self) -> list[Workflow]:
-        return self._workflows(_IN_FLIGHT) + self._workflows(_DELAYED)
+    def is_empty(self) -> bool:
+        return self._database.first(sa.select(1).select_from(self._status).limit(1)) is None
+
+    def unfinished(self, at: float) -> list[Workflow]:
+        """Those that had not succeeded by then, and perhaps a few more."""
+        c = self._status.c
+        return self._workflows((c.status != "SUCCESS") | (c.updated_at >= (at - _SKEW_SECONDS) * 1000))
 
     def broken(self) -> list[Workflow]:
         """Those that DBOS will not run again, though their job is not done."""
@@ -105,7 +115,7 @@ class Ledger:
             pruned += len(rows)
         return pruned
 
-    def _workflows(self, which: sa.TextClause) -> list[Workflow]:
+    def _workflows(self, which: sa.TextClause | sa.ColumnElement[bool]) -> list[Workflow]:
         status, inputs, outputs = self._status, self._inputs, self._outputs
         key = status.c.workflow_uuid
         tables = status.outerjoin(inputs, inputs.c.workflow_uuid == key)
@@ -114,8 +124,10 @@ class Ledger:
         query = sa.select(
             key, status.c.status, sa.func.coalesce(outputs.c.error, status.c.error, ""), arguments
         )
+        query = query.select_from(tables).where(which, arguments.is_not(None))
         found = []
-        for row in self._database.run(query.select_from(tables).where(which, arguments.is_not(None))):
+        # `+ 0`, or the planner might walk every row by that column's index.
+        for row in self._database.run(query.order_by(status.c.created_at + 0)):
             job_id, job, run, failures, *_ = json.loads(row[3])["positionalArgs"]
             found.append(Workflow(row[0], row[1], row[2], job_id, Job(**job), run, failures))
         return found

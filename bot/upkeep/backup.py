@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from bot.jobs.ledger import open_ledger
 from bot.settings.credentials import credentials_folder, has_credentials
 from bot.store.database import Database
 from bot.store.migrate import require_known
 from bot.store.schema import stored_revision
 from bot.upkeep.archive import BackupError, header, is_archive, write_archive
 from bot.upkeep.contents import encoded, selection, tables_at
-from bot.upkeep.queued import unfinished_jobs
 
 ROWS_AT_ONCE = 200
 
@@ -41,7 +41,9 @@ def _entries(database: Database, data_dir: Path, counts: Counter[str]) -> Iterat
                 raise BackupError("the database is empty; check CRASHBOT_DATA_DIR and CRASHBOT_DATABASE_URL")
             require_known(revision)
             # After that moment, so that a job on its way from a table to DBOS is in one of the two.
-            jobs = unfinished_jobs(database, began)
+            with open_ledger(database) as ledger:
+                unfinished = ledger.unfinished(began) if ledger else []
+            jobs = {each.job_id: each.job.to_json() for each in unfinished}
             yield header(revision, began)
             for table in tables_at(revision):
                 yield {"table": table.name, "columns": table.c.keys()}

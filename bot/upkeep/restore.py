@@ -14,6 +14,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from bot.jobs.ledger import open_ledger
 from bot.settings.credentials import FOLDER, credentials_folder, has_credentials
 from bot.store.database import Database
 from bot.store.job_tables import backlog
@@ -23,7 +24,6 @@ from bot.store.tables import deliveries, workers
 from bot.upkeep.archive import FORMAT, BackupError, read_archive
 from bot.upkeep.backup import ROWS_AT_ONCE, back_up
 from bot.upkeep.contents import decoded, insertion, tables_at
-from bot.upkeep.queued import has_jobs
 
 _ELSEWHERE = "Restore into a new CRASHBOT_DATA_DIR or an empty database, before anything serves from it"
 
@@ -68,9 +68,7 @@ def restore(database: Database, data_dir: Path, backup: Backup) -> None:
         require_known(present := stored_revision(connection))
         if present:
             _require_empty(connection, present)
-        if has_jobs(database):
-            where = f"{database.engine.url.database}.jobs" if database.is_sqlite else "the schema dbos"
-            raise BackupError(f"{where} still holds an earlier installation's jobs. {_ELSEWHERE}")
+        _require_no_jobs(database)
         if present and revisions().index(present) > revisions().index(backup.revision):
             # Migrations do not run backwards, so the rows are brought up to date somewhere else.
             with _migrated(backup, data_dir) as newer:
@@ -105,6 +103,14 @@ def _require_empty(connection: sa.Connection, revision: str) -> None:
     for table in (*tables_at(revision), workers):
         if connection.execute(sa.select(1).select_from(table).limit(1)).first():
             raise BackupError(f"the database is not empty: it has {table.name}. {_ELSEWHERE}")
+
+
+def _require_no_jobs(database: Database) -> None:
+    """Finished ones count: DBOS would take a delivery that it remembers for done."""
+    with open_ledger(database) as ledger:
+        if ledger and not ledger.is_empty():
+            where = f"{database.engine.url.database}.jobs" if database.is_sqlite else "the schema dbos"
+            raise BackupError(f"{where} still holds an earlier installation's jobs. {_ELSEWHERE}")
 
 
 @contextmanager
