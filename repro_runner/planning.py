@@ -85,7 +85,8 @@ def make_plan(diagnosis: Diagnosis, options: Options, report: str = "") -> Plan:
         return Plan(None, missing=[str(problem)])
     except ValidationError as error:
         first = error.errors()[0]
-        return Plan(None, missing=[": ".join([*map(str, first["loc"]), first["msg"]])])
+        reason = first["msg"].removeprefix("Value error, ")
+        return Plan(None, missing=[": ".join([*map(str, first["loc"]), reason])])
 
 
 def _plan(diagnosis: Diagnosis, options: Options, report: str) -> Plan:

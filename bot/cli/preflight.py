@@ -9,7 +9,7 @@ from bot.backends import load_runners
 from bot.cli.serve import NO_APP_YET
 from bot.cli.storage import prepare_storage
 from bot.github.keys import read_private_key
-from bot.jobs.processes import log_to_stderr
+from bot.logs import configure_logging
 from bot.settings.operator import (
     OperatorSettings,
     ServerSettings,
@@ -22,7 +22,7 @@ from bot.settings.others import LOADERS
 
 
 def main() -> int:
-    log_to_stderr()
+    configure_logging()
     try:
         for load in LOADERS:
             load()

@@ -10,7 +10,8 @@ import time
 
 import click
 
-from bot.jobs.processes import Child, log_to_stderr, stop_event, supervise
+from bot.jobs.processes import Child, stop_event, supervise
+from bot.logs import configure_logging
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def command(host: str, port: int) -> None:
     With no credentials, it logs a link to a page that creates the GitHub App. For an App that exists, set
     CRASHBOT_APP_ID, CRASHBOT_PRIVATE_KEY_FILE and CRASHBOT_WEBHOOK_SECRET.
     """
-    log_to_stderr()
+    configure_logging()
     ready = preflight()
     listener = _listen(host, port)
     stop = stop_event()

@@ -7,7 +7,8 @@ import time
 import click
 
 from bot.cli.serve import preflight
-from bot.jobs.processes import Child, log_to_stderr, stop_event, supervise
+from bot.jobs.processes import Child, stop_event, supervise
+from bot.logs import configure_logging
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ def command() -> None:
             "more workers need PostgreSQL: set CRASHBOT_DATABASE_URL to the one that `crashbot serve` uses. "
             "On SQLite, `crashbot serve` runs the jobs itself."
         )
-    log_to_stderr()
+    configure_logging()
     ready, stop = preflight(), stop_event()
     if not ready:
         log.info("There is no App yet. Waiting for `crashbot serve` to create one in this data folder")

@@ -69,9 +69,6 @@ class App:
         payload = self._request("GET", f"/app/hook/deliveries/{delivery_id}")["request"].get("payload")
         return payload if isinstance(payload, dict) else None
 
-    def redeliver(self, delivery_id: int) -> None:
-        self._request("POST", f"/app/hook/deliveries/{delivery_id}/attempts")
-
     def installation_of(self, full_name: str) -> int:
         return int(self._request("GET", f"/repos/{full_name}/installation")["id"])
 

@@ -9,8 +9,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from bot.logs import configure_logging
-
 log = logging.getLogger(__name__)
 
 # With the time that a child may take to hand over the rest, this fits the ten seconds of `docker stop`.
@@ -19,10 +17,6 @@ HAND_OVER_SECONDS = 4
 LONGEST_RESTART_DELAY = 30
 # A child ends with this when its settings cannot work, and has logged why.
 REFUSED = os.EX_CONFIG
-
-
-def log_to_stderr() -> None:
-    configure_logging()
 
 
 def drain_seconds() -> float:

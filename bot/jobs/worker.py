@@ -16,11 +16,11 @@ import sqlalchemy as sa
 from bot.backends.local import LocalBackend
 from bot.jobs.dispatch import Dispatcher, take_deliveries
 from bot.jobs.lease import Lease, new_identity
-from bot.jobs.processes import REFUSED, log_to_stderr, on_supervisor_exit, stop_event
+from bot.jobs.processes import REFUSED, on_supervisor_exit, stop_event
 from bot.jobs.queue import Queue
 from bot.jobs.runner import Runner
 from bot.jobs.salvage import salvage
-from bot.logs import REPEAT_SECONDS, keep_secret
+from bot.logs import REPEAT_SECONDS, configure_logging, keep_secret
 from bot.settings.engine import load_engine_settings
 from bot.settings.operator import OperatorSettings, SetupError, load_operator_settings
 from bot.store import leases
@@ -127,7 +127,7 @@ def run(stop: threading.Event) -> int:
 
 
 def main() -> NoReturn:
-    log_to_stderr()
+    configure_logging()
     stop = stop_event()
     on_supervisor_exit(lambda: os.kill(os.getpid(), signal.SIGTERM))
     try:

@@ -112,7 +112,7 @@ def _runs_the_reports_command(job: Job, diagnosis: Diagnosis, options: Options, 
 def _plan(diagnosis: Diagnosis, options: Options, report: str) -> Plan:
     decision = make_plan(diagnosis, options, report)
     if decision.job is None or decision.runner is None:
-        reasons = sentences(text.replace("Value error, ", "") for text in decision.missing)
+        reasons = sentences(decision.missing)
         advice = next((text for word, text in _ADVICE.items() if word in reasons), "See `/repro help`.")
         raise Declined(f"{reasons} {advice}")
     return Plan(job=decision.job, runner=decision.runner, missing=list(decision.missing))

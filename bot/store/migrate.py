@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 import sqlalchemy as sa
 from alembic import command
@@ -26,14 +25,6 @@ def revisions() -> tuple[str, ...]:
     """All that this version knows, oldest first."""
     scripts = ScriptDirectory.from_config(_config()).walk_revisions()
     return tuple(script.revision for script in scripts)[::-1]
-
-
-def schema_state(database: Database) -> Literal["empty", "older", "current", "newer"]:
-    with database.engine.connect() as connection:
-        revision = stored_revision(connection)
-    if revision is None:
-        return "empty"
-    return "current" if revision == revisions()[-1] else "older" if revision in revisions() else "newer"
 
 
 def require_known(revision: str | None, what: str = "the database") -> None:

@@ -11,8 +11,8 @@ from typing import Any
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
-from bot.jobs.processes import drain_seconds, log_to_stderr, on_supervisor_exit
-from bot.logs import keep_secret
+from bot.jobs.processes import drain_seconds, on_supervisor_exit
+from bot.logs import configure_logging, keep_secret
 
 
 def _stop_with_supervisor(worker: Any) -> None:
@@ -63,5 +63,5 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 
 if __name__ == "__main__":
-    log_to_stderr()
+    configure_logging()
     Server().run()

@@ -66,6 +66,12 @@ def test_what_is_missing_is_named(report, options, message):
         plan(report, **options)
 
 
+def test_a_job_that_is_refused_gives_the_reason_in_our_words():
+    with pytest.raises(CannotPlan, match="too long") as refusal:
+        plan(SEGFAULT, command=f"pytest {'x' * 17_000}")
+    assert "Value error" not in str(refusal.value)
+
+
 def test_a_given_command_keeps_the_reports_seed_and_filter():
     report = "```\n$ FUZZ_SEED=42 build/unit --gtest_filter=A.B\nSegmentation fault\n```"
     (target,) = plan(report, command="build/unit").targets

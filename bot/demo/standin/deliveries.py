@@ -64,12 +64,6 @@ def get_delivery(delivery_id: int) -> Json:
     }
 
 
-@blueprint.post("/app/hook/deliveries/<int:delivery_id>/attempts")
-def redeliver(delivery_id: int) -> tuple[Json, int]:
-    current_hub().webhooks.send_soon(_attempt(delivery_id).delivery)
-    return {}, 202
-
-
 def _attempt(delivery_id: int) -> Attempt:
     require_app()
     return next((each for each in current_hub().webhooks.kept() if each.id == delivery_id), None) or fail(404)

@@ -10,7 +10,8 @@ import threading
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from bot.backends import load_runners
-from bot.jobs.processes import log_to_stderr, on_supervisor_exit, stop_event
+from bot.jobs.processes import on_supervisor_exit, stop_event
+from bot.logs import configure_logging
 from bot.settings.credentials import has_credentials
 from bot.settings.operator import ServerSettings, load_settings
 from bot.web.setup.app import create_setup_app
@@ -31,7 +32,7 @@ class QuietHandler(WSGIRequestHandler):
 
 
 def main(descriptor: int) -> int:
-    log_to_stderr()
+    configure_logging()
     stop, answered = stop_event(), threading.Event()
     on_supervisor_exit(lambda: os.kill(os.getpid(), signal.SIGTERM))
     settings = load_settings(ServerSettings)

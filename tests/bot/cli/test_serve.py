@@ -16,7 +16,7 @@ from bot.demo.server import BotServer
 def refusal(github, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("bot.cli.serve.PORT_WAIT_SECONDS", 0)
-    monkeypatch.setattr("bot.cli.serve.log_to_stderr", lambda: None)
+    monkeypatch.setattr("bot.cli.serve.configure_logging", lambda: None)
     (tmp_path / "junk").write_text("neither a key nor a database " * 100)
 
     def refusal(**settings):

@@ -17,9 +17,9 @@ from bot.queue.query import parse_query
 from bot.settings.operator import SetupError, StorageSettings
 from bot.store.corrections import Corrections
 from bot.store.inbox import waiting_deliveries
-from bot.store.migrate import exclusive, migrate, revisions, schema_state
+from bot.store.migrate import exclusive, migrate, revisions
 from bot.store.runs import Runs
-from bot.store.schema import newest_revision
+from bot.store.schema import newest_revision, stored_revision
 from bot.store.tables import repositories
 from bot.upkeep.restore import check_backup, load_rows, restore
 from tests.bot.upkeep.stored import DUMPS, rows_in_database, rows_in_file
@@ -40,6 +40,11 @@ migrate(database)
 """
 
 
+def revision_of(database):
+    with database.engine.connect() as connection:
+        return stored_revision(connection)
+
+
 def test_the_first_release_and_this_schema_have_dumps():
     assert newest_revision() == revisions()[-1]
     assert {"0003", newest_revision()} <= {dump.stem for dump in DUMPS.glob("*.jsonl")}
@@ -50,7 +55,7 @@ def test_a_dump_is_whole_after_every_migration(dump, blank):
     with exclusive(blank) as connection:
         load_rows(connection, check_backup(dump))
     migrate(blank)
-    assert schema_state(blank) == "current"
+    assert revision_of(blank) == newest_revision()
     dumped = rows_in_file(dump)
     assert all(
         dumped[name] for name in ("issues", "corrections", "runs", "postings", "commands", "backfills")
@@ -112,4 +117,4 @@ def test_a_database_from_a_newer_version_is_refused_untouched(database, tmp_path
     url, before = database.engine.url.render_as_string(hide_password=False), rows_in_database(database)
     with pytest.raises(SetupError, match=r"from a newer crashbot.*9999.*Upgrade crashbot"):
         prepare_storage(StorageSettings(data_dir=tmp_path, database_url=url))
-    assert schema_state(database) == "newer" and rows_in_database(database) == before
+    assert revision_of(database) not in revisions() and rows_in_database(database) == before

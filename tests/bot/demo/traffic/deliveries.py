@@ -12,6 +12,6 @@ def use_deliveries(github):
     hub.webhooks.record(held[0], 0), hub.webhooks.record(held[1], 202)
     app.describe(), app.installations(), app.hook_config()
     for delivery in app.deliveries().deliveries:
-        app.delivery_payload(delivery.id), app.redeliver(delivery.id)
+        app.delivery_payload(delivery.id)
     with closing(Installation(app, repo.installation.id, lambda: None)) as installation:
         assert installation.repository_ids() == {repo.id}
