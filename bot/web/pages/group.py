@@ -1,6 +1,7 @@
 """A group's pages."""
 
 import math
+import time
 from typing import Any, NoReturn
 
 from flask import abort, redirect, request
@@ -13,6 +14,9 @@ from bot.queue.models import PAGE_SIZE
 from bot.web.pages.rendering import act_ids, here, page_number, render, scope
 from bot.web.pages.repro import about_runs
 
+# A job rewrites the comment shortly after a correction.
+COMMENT_FOLLOWS_SECONDS = 20
+
 
 def no_such_group() -> NoReturn:
     abort(404, "This repository has no such group. It may have been merged into another.")
@@ -22,6 +26,7 @@ def group(group_id: str) -> ResponseReturnValue:
     shown, page = request.args.get("issue", type=_issue_number), page_number()
     detail = group_detail(*scope(), group_id, shown, page) or no_such_group()
     runs = group_runs(*scope(), group_id)
+    lately = any(time.time() - event.at < COMMENT_FOLLOWS_SECONDS for event in detail.events[:1])
     kept: dict[str, Any] = {"issue": shown, "page": page if page > 1 else None}
     return render(
         "group.html",
@@ -35,7 +40,7 @@ def group(group_id: str) -> ResponseReturnValue:
         address=lambda **changes: here("group", group_id=group_id, **kept | changes),
         # By issue, since an action may change the group's id.
         back=here("issue", number=detail.group.number, **kept),
-        **about_runs(runs),
+        **about_runs(runs) | ({"live": True} if lately else {}),
     )
 
 

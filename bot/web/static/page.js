@@ -14,8 +14,9 @@ export const busy = () => document.body.hasAttribute("aria-busy");
 export function complain(text) {
   const box = Object.assign(document.createElement("div"), { className: "refused" });
   box.append(Object.assign(document.createElement("p"), { textContent: text }));
+  // The action before it can still be undone.
+  box.append(...toast().querySelectorAll("button"));
   toast().replaceChildren(box);
-  toast().dataset.acts = "";
 }
 
 function swap(region) {

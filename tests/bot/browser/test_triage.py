@@ -51,6 +51,8 @@ def test_keys_typed_ahead_reach_the_next_rows_and_undo_takes_back_the_last(visit
     person = visit(repo)
     person.press("j", "e", "e")
     person.sees("Import")
+    person.answer("m", "")
+    expect(person.page.locator("#toast .refused")).to_be_visible()
     person.press("z")
     person.sees("Division", "Import")
 
