@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bot.comments.repro_plan import commands_of
+from bot.queue.run_logs import logs_of
 from bot.store.database import Database
 from bot.store.runs import HeldBecause, Run, Runs, Status
 from repro_runner import Result
@@ -65,15 +66,6 @@ def summary_of(run: Run) -> RunSummary:
 def run_in_full(database: Database, repository_id: int, run_id: str) -> dict[str, Any] | None:
     if not (re.fullmatch(r"[0-9a-f]{32}", run_id) and (run := Runs(database, repository_id).get(run_id))):
         return None
-    logs = _logs(run.result) if run.result else []
+    logs = [Log(title=title, text=text) for title, text in logs_of(run)]
     whole = RunInFull(**dict(summary_of(run)), files=run.plan.job.files, result=run.result, logs=logs)
     return whole.model_dump(mode="json")
-
-
-def _logs(result: Result) -> list[Log]:
-    logs = [
-        Log(title="set-up", text=result.error_output),
-        *(Log(title=crash.command, text=crash.output) for crash in result.crashes),
-        *(Log(title=evidence.tool, text=evidence.output) for evidence in result.evidence),
-    ]
-    return [log for log in logs if log.text]

@@ -60,7 +60,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "count": count,
     "day": day,
     "iso": lambda seconds: _utc(seconds).isoformat(timespec="seconds"),
-    "logs": late("run_text", "logs"),
     "markdown": late("markdown", "markdown"),
     "moment": lambda seconds: f"{_utc(seconds):%Y-%m-%d %H:%M} UTC",
     "number": lambda amount: f"{amount:,.0f}",

@@ -10,6 +10,7 @@ from bot.github.models import Role
 from bot.queue.detail import group_runs
 from bot.queue.listing import load_groups
 from bot.queue.models import PAGE_SIZE
+from bot.queue.run_logs import logs_of
 from bot.store.runs import Run, Runs
 from bot.web.pages.rendering import here, render, repository, scope
 from bot.web.pages.run_text import run_state
@@ -42,7 +43,9 @@ def repro() -> ResponseReturnValue:
 
 def run(run_id: str) -> ResponseReturnValue:
     found = Runs(*scope()).get(run_id) or abort(404, "This repository has no such run.")
-    return render("run.html", run=found, back=here("run", run_id=run_id), **about_runs([found]))
+    return render(
+        "run.html", run=found, logs=logs_of(found), back=here("run", run_id=run_id), **about_runs([found])
+    )
 
 
 def _unfinished(run: Run) -> bool:

@@ -25,13 +25,3 @@ def run_text(run: Run) -> str:
         commands = fenced("\n".join(job.setup.commands), "sh")
         parts.append(f"First comes the set-up in {code_span('.github/crashbot.toml')}:\n\n{commands}")
     return "\n\n".join(parts)
-
-
-def logs(run: Run) -> list[tuple[str, str]]:
-    """Each with its title."""
-    if (result := run.result) is None:
-        return []
-    found = [("Why it could not run", result.error_output)]
-    found += [(f"Output of {crash.command or result.command}", crash.output) for crash in result.crashes]
-    found += [(f"With {evidence.tool}", evidence.output) for evidence in result.evidence]
-    return [(title, text) for title, text in found if text.strip()]
