@@ -101,7 +101,10 @@ def test_every_route_answers_as_described(api, repo, crashes):
     assert (overview["corrected"], listing["total"], listing["groups"][0]) == (1, 2, group["group"])
     assert all(group[name] for name in ("frames", "reports", "remedies", "similar", "events"))
     assert [(each["id"], each["commands"]) for each in runs["runs"]] == [(ids["run_id"], ["python app.py"])]
-    assert run["logs"] == [{"title": "python app.py", "text": LOG}, {"title": "gdb", "text": "#0 abort"}]
+    assert run["logs"] == [
+        {"title": "Output of python app.py", "text": LOG},
+        {"title": "With gdb", "text": "#0 abort"},
+    ]
     assert "/srv/" not in replies[-1].text
 
 
