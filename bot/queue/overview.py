@@ -51,6 +51,8 @@ def _corrected(repository_id: int, since: float) -> sa.ScalarSelect[int]:
         *(later.c[name] == corrections.c[name] for name in ("repository_id", "number", "kind")),
         later.c.id > corrections.c.id,
         later.c.undone_at.is_(None),
+        # An issue stays out of its signature's group, whatever it is said to repeat later.
+        ~corrections.c.distinct,
     )
     diagnosed = sa.exists().where(
         *(issues.c[name] == corrections.c[name] for name in ("repository_id", "number")),

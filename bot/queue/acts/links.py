@@ -23,7 +23,9 @@ class Link(NamedTuple):
 
 
 def merge(selection: Selection) -> Draft:
-    ids = [group.id for group in sorted(selection.groups, key=lambda group: group.issues[0].created_at)]
+    oldest_first = sorted(selection.groups, key=lambda group: group.issues[0].created_at)
+    # Each group by the number that the person saw or typed, which need not be the one that is linked.
+    names = {group.id: group.number for group in oldest_first}
     if into := selection.number("into"):
         query = sa.select(issues.c.group_id).filter_by(repository_id=selection.repository_id, number=into)
         target = selection.database.first(
@@ -31,13 +33,14 @@ def merge(selection: Selection) -> Draft:
         )
         if not (target and target.group_id):
             raise Refusal(f"#{into} is not among this repository's crashes.")
-        ids = list(dict.fromkeys([target.group_id, *ids]))
-    if len(ids) < 2:
+        names = {target.group_id: into} | names
+    if len(names) < 2:
         raise Refusal("That is one group already. Select two, or name an issue of another.")
-    original, *others = (_root(_links(selection, id)) for id in ids)
+    original, *others = (_root(_links(selection, id)) for id in names)
     steps = [Step(number, rulings=[["duplicate", original]]) for number in others]
-    what = f"#{others[0]}" if len(others) == 1 else counted(len(others), "group")
-    return Draft(f"Merged {what} into #{original}", f"merged {what} into #{original}", steps)
+    first, *rest = names.values()
+    what = f"#{rest[0]}" if len(rest) == 1 else counted(len(rest), "group")
+    return Draft(f"Merged {what} into #{first}", f"merged {what} into #{first}", steps)
 
 
 def split(selection: Selection) -> Draft:

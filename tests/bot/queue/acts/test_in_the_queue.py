@@ -139,7 +139,7 @@ def test_merge_split_and_their_undo(bot, repo, me):
     expect([[1, 2, 3, 4, 5]])
     me.undo(merged)
     expect([[1, 2], [3, 4], [5]])
-    me.do("merge", issues[0], into="#4")
+    assert me.do("merge", issues[0], into="#4").summary == "Merged #1 into #4"
     expect([[1, 2, 3, 4], [5]])
 
 

@@ -108,7 +108,8 @@ def test_the_overview_counts_weeks_corrections_and_minutes(stored):
     stored.change(4, family="b", family_from=None)
     stored.choose(last_week, "none")
     stored.corrections.add(5, "duplicate", stored.actor(), distinct=True)
-    stored.corrections.add(6, "duplicate", stored.actor(), other=1)
+    for number in (5, 6):
+        stored.corrections.add(number, "duplicate", stored.actor(), other=1)
     stored.run(1, minutes=2.5, finished_at=stored.now)
     stored.run(1, minutes=7, finished_at=stored.now - 200 * DAY)
     stored.run(1, "running", minutes=60)
