@@ -16,6 +16,7 @@ import psutil
 from benchmarks.faults.fleet import PATIENCE, WEB, WORKER, Fleet, Node, Stalled
 from benchmarks.faults.people import Projects
 from benchmarks.faults.weather import COMMENT, DISPATCH
+from bot.demo.server import wait_for
 from bot.demo.standin import StandIn
 from bot.demo.standin.faults import Fault
 from tests.postgres import Cluster
@@ -25,7 +26,7 @@ RUN_COMMENT = "^POST .*/{repository}/issues/{number}/comments$"
 # Longer than the bot waits for SQLite's lock.
 LOCK_SECONDS = 6
 # A request for a repro may itself be lost, and then waits its turn in the catch-up.
-BAITS, BAIT_SECONDS = 20, 30
+BAITS, BAIT_SECONDS = 4, 240
 
 
 @dataclass
@@ -111,9 +112,10 @@ class Outages:
             # So that there is such a write, however little traffic is left.
             repository = "actions/server" if pattern == DISPATCH else "quiet/trainer"
             aimed = pattern.format(repository=repository, number=self.projects.ask(repository).number)
-            fault = self.github.faults.add(Fault(aimed, after=True, hang=True))
+            fault = self.github.faults.add(Fault(aimed, after=True, hang=True), first=pattern != COMMENT)
             try:
-                if not fault.hit.wait(BAIT_SECONDS):
+                wait_for(lambda hit=fault.hit: hit.is_set() or self.called_off.is_set(), BAIT_SECONDS)
+                if not fault.hit.is_set():
                     continue
                 for node in self.fleet.nodes:
                     if process := node.calling_from(fault.ports[0]):

@@ -65,8 +65,10 @@ class Faults:
         app.before_request(self._before)
         app.after_request(self._after)
 
-    def add(self, fault: Fault) -> Fault:
-        self._faults.append(fault)
+    def add(self, fault: Fault, *, first: bool = False) -> Fault:
+        """Of several that match a request, the earliest applies, unless a later one is put `first`."""
+        with self._lock:
+            self._faults.insert(0 if first else len(self._faults), fault)
         return fault
 
     def clear(self) -> None:
