@@ -10,7 +10,7 @@ class ReplySettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     # In an hour, in one repository. 0 is no limit.
-    replies_per_author: int = Field(default=10, ge=0)
+    replies_per_author: int = Field(default=10, ge=0, le=1_000_000)
 
 
 def load_reply_settings() -> ReplySettings:

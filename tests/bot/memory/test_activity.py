@@ -119,7 +119,7 @@ def test_an_account_that_floods_stops_getting_comments(bot, hub, repo, crashes, 
     assert said(file("flooder"))
 
 
-@pytest.mark.parametrize("value", ["-1", "many", "1.5"])
+@pytest.mark.parametrize("value", ["-1", "many", "1.5", "9" * 20])
 def test_a_bad_limit(monkeypatch, value):
     monkeypatch.setenv("CRASHBOT_REPLIES_PER_AUTHOR", value)
     with pytest.raises(SetupError, match="CRASHBOT_REPLIES_PER_AUTHOR"):
