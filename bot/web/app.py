@@ -48,4 +48,4 @@ def _refuse(error: HTTPException) -> Response:
 
 def _database_failed(error: sa.exc.SQLAlchemyError) -> Response:
     log.error("The database is unavailable: %s", str(error).splitlines()[0])
-    return _refuse(ServiceUnavailable("The database is unavailable. Nothing was stored."))
+    return _refuse(ServiceUnavailable("The database is unavailable. Try again."))
