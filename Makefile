@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# The slow files have few tests, so xdist's own order would leave them for last.
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint format lock
+.PHONY: demo test test-all lint format lock
 
 demo: .venv/installed
 	@$(BIN)/crashbot demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(PYTEST)
+
+test-all: .venv/installed-dev
+	$(PYTEST) --thorough
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

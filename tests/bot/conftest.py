@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import uuid
@@ -57,11 +58,20 @@ def postgres():
         yield cluster
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "crashbot.sqlite"
+    with closing(Database(f"sqlite:///{path}")) as database:
+        migrate(database)
+    return path
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database(request, tmp_path):
     url = f"sqlite:///{tmp_path}/crashbot.sqlite"
     if request.param == "postgresql":
         url = request.getfixturevalue("postgres").create_database()
+    else:
+        shutil.copy(request.getfixturevalue("migrated_sqlite"), tmp_path)
     with closing(Database(url)) as database:
-        migrate(database)
         yield database

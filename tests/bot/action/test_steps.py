@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 from bot.settings import SETTINGS_PATH
@@ -27,6 +28,7 @@ def run_step(step, runs, event, python=sys.executable):
     return subprocess.run(command, cwd=runs.folder, env=env, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.thorough
 def test_the_steps_comment_and_obey_no_text(runs, hub, repo, crashes):
     hostile = f"$(touch {runs.folder}/ran) ${{{{ github.token }}}}\n::error::forged\n##[error]forged"
     # A mangled name and a command load libraries that a Python trace does not.

@@ -11,7 +11,12 @@ from bot.demo.report import PROJECT, SCRIPT, run_program
 from tests.support import require_programs
 
 
-@pytest.mark.parametrize("bare", [False, True], ids=["this machine", "no compiler or bubblewrap"])
+# .ci/wheel runs the first too.
+@pytest.mark.parametrize(
+    "bare",
+    [pytest.param(False, marks=pytest.mark.thorough), True],
+    ids=["this machine", "no compiler or bubblewrap"],
+)
 def test_the_demo_diagnoses_reproduces_and_ends_when_not_at_a_terminal(tmp_path, tmp_path_factory, bare):
     require_programs("git", *([] if bare else ["bwrap"]))
     # An operator's own settings must not reach the demo's server.
@@ -28,6 +33,7 @@ def test_the_demo_diagnoses_reproduces_and_ends_when_not_at_a_terminal(tmp_path,
     assert "Reproduced in 10 of 10 runs" in output
     assert re.search(r"send_to_host=False +0 of 5 +cured", output)
     assert ("no sandbox" in output, "sandbox: bubblewrap" in output) == (bare, not bare)
+    assert "Long prompts crash" in output.partition("$ crashbot queue")[2]
     assert list(tmp_path.iterdir()) == []
 
 

@@ -7,6 +7,7 @@ import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import pytest
 import sqlalchemy as sa
 import yaml
 
@@ -34,6 +35,7 @@ def database_of(postgres):
     return f"{url.drivername}://{url.username}@/{url.database}?host={rules.parents[1]}"
 
 
+@pytest.mark.thorough
 def test_a_first_start_leads_through_set_up_to_a_comment(github, postgres, crashes, tmp_path):
     server, worker = SERVICES["server"], SERVICES["worker"]
     assert (worker["volumes"], worker["environment"]) == (server["volumes"], server["environment"])

@@ -68,6 +68,7 @@ def outcomes(comment):
     return dict(re.findall(r"^\| `(.+?)` \| \d+ of \d+ \| ([a-z ]+?)(?::.*)? \|$", comment, re.MULTILINE))
 
 
+@pytest.mark.thorough
 def test_buffers_across_a_killed_worker(bot, tmp_path):
     issue, truth = report(bot, "buffers", tmp_path)
     say(bot, issue, "/repro --runs 6")
@@ -88,6 +89,7 @@ def test_buffers_across_a_killed_worker(bot, tmp_path):
     assert "Cured by `--forked`, `send_to_host=False`." in issue.bot_comments[0].body
 
 
+@pytest.mark.thorough
 def test_atfork(bot, tmp_path):
     issue, _ = report(bot, "atfork", tmp_path)
     say(bot, issue, "/repro --runs 6")

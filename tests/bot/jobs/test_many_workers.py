@@ -89,6 +89,7 @@ def assert_answered_once(fleet, github, issue):
     assert "Traceback" not in fleet.log()
 
 
+@pytest.mark.thorough
 def test_an_idle_fleet_sits_out_an_outage_longer_than_its_leases(fleet, github, hub, repo, crashes):
     eventually(fleet.server.idle)
     before = leases.holders(fleet.database)

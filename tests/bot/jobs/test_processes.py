@@ -46,12 +46,14 @@ def assert_answered_once(bot, issues):
     assert [(len(issue.comments), len(issue.labels)) for issue in issues] == [(1, 2)] * len(issues)
 
 
+@pytest.mark.thorough
 def test_kill_9_of_the_worker(bot, hub, repo, crashes, stuck):
     bot.process("bot.jobs.worker").kill()
     meanwhile = hub.open_issue(repo, "It crashes", crashes.missing_module)
     assert_answered_once(bot, [*stuck, meanwhile])
 
 
+@pytest.mark.thorough
 def test_kill_9_of_everything(bot, stuck):
     for process in bot.processes():
         process.kill()
