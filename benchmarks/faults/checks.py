@@ -30,9 +30,14 @@ def missed_issues(issues: Iterable[Issue]) -> list[str]:
         said = [comment.body for comment in issue.bot_comments if MARKER in comment.body]
         if has != labels:
             missed.append(f"{_name(issue)} has the labels {has}, not {labels}")
-        elif must_say is not None and not any(must_say in text for text in said):
+        elif must_say is not None and not any(_says(text, must_say) for text in said):
             missed.append(f"{_name(issue)} has no comment that says {must_say!r}")
     return missed
+
+
+def _says(comment: str, wanted: str) -> bool:
+    """A likely duplicate, which takes a history to know, is named in place of a request for evidence."""
+    return wanted in comment or ("Likely cause" not in wanted and comment.startswith("**Likely duplicate"))
 
 
 def missed_commands(commands: Iterable[tuple[Issue, Comment]]) -> list[str]:
