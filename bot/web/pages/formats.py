@@ -5,7 +5,10 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from markupsafe import Markup
+
 from bot.queue.models import VIEWS, Group
+from bot.web.pages.chart import sparkline
 from bot.web.pages.late import late
 from bot.web.pages.rendering import here, page_of
 
@@ -35,6 +38,22 @@ def ago(seconds: float) -> str:
     return next((f"{age // length:.0f} {unit} ago" for unit, length in _UNITS if age >= length), "just now")
 
 
+def when(seconds: float) -> Markup:
+    moment = _utc(seconds).isoformat(" ", "minutes")
+    return Markup(f'<time datetime="{moment}" title="{moment[:16]} UTC">{ago(seconds)}</time>')
+
+
+def percent(share: float) -> str:
+    """The model is never certain."""
+    return f"{min(share, 0.99):.0%}"
+
+
+def sureness(group: Group) -> str:
+    if group.confirmed:
+        return "✓ confirmed"
+    return "" if group.family == "unknown" else f"{percent(group.confidence)} sure"
+
+
 def day(seconds: float) -> str:
     return f"{_utc(seconds).day} {_utc(seconds):%b}"
 
@@ -59,17 +78,17 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "brief_path": late("frames", "brief_path"),
     "count": count,
     "day": day,
-    "iso": lambda seconds: _utc(seconds).isoformat(timespec="seconds"),
     "markdown": late("markdown", "markdown"),
-    "moment": lambda seconds: f"{_utc(seconds):%Y-%m-%d %H:%M} UTC",
     "number": lambda amount: f"{amount:,.0f}",
-    # The model is never certain.
-    "percent": lambda share: f"{min(share, 0.99):.0%}",
+    "percent": percent,
     "run_state": late("run_text", "run_state"),
     "run_text": late("run_text", "run_text"),
+    "sparkline": sparkline,
     "state": state,
     "stretches": late("frames", "stretches"),
+    "sureness": sureness,
     "urgency": urgency,
+    "when": when,
 }
 GLOBALS: dict[str, Any] = {
     "here": here,

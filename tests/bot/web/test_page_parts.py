@@ -1,7 +1,7 @@
 import pytest
 
 from bot.queue.models import Frame, Overview
-from bot.web.pages.chart import chart_of
+from bot.web.pages.chart import chart_of, sparkline
 from bot.web.pages.frames import brief_name, brief_path, stretches
 from bot.web.pages.markdown import markdown
 
@@ -57,5 +57,11 @@ def test_long_names_and_paths_are_shortened():
 def test_the_charts_bars_are_stacked_to_the_fullest_week():
     chart = chart_of(Overview([0, 1], {"a": [1, 3], "b": [0, 0], "other": [0, 1]}, 5, 0, 0))
     assert [(series.name, series.total) for series in chart.series] == [("a", 4), ("other", 1)]
-    assert [(bar.week, bar.top, bar.height) for bar in chart.bars] == [(0, 75, 25), (1, 25, 75), (1, 0, 25)]
-    assert chart_of(Overview([0], {"other": [0]}, 0, 0, 0)).bars == []
+    assert [series.path for series in chart.series] == ["M1 75h8v25h-8zM11 25h8v75h-8z", "M11 0h8v25h-8z"]
+    assert chart_of(Overview([0], {"other": [0]}, 0, 0, 0)).series == []
+
+
+def test_a_sparkline_marks_empty_weeks_and_says_its_counts():
+    drawn = sparkline([0, 6, 3])
+    assert '<path d="M7 0h5v24h-5zM14 12h5v12h-5z"/><path class="none" d="M0 22h5v2h-5z"/>' in drawn
+    assert "oldest first: 0, 6, 3" in drawn
