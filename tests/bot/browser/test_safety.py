@@ -111,6 +111,9 @@ def test_an_action_needs_the_pages_token_and_rights_that_still_hold(bot, visit, 
     person = visit(repo)
     forged = {"key": "1", "action": "done", "group": bot.stored(issue).group_id}
     assert person.page.request.post(f"/queue/{repo.full_name}/acts", form=forged).status == 400
+    away = {"csrf_token": csrf_token(person.page.content()), "back": "//elsewhere.invalid/"}
+    reply = person.page.request.post(f"/queue/{repo.full_name}/undo", form=away, max_redirects=0)
+    assert reply.headers["location"].startswith(f"/queue/{repo.full_name}?")
     repo.roles[person.login] = "read"
     person.press("j", "e")
     expect(person.page.locator("#toast .refused")).to_be_visible()
