@@ -32,7 +32,8 @@ class Backlog:
         self._reports = sorted(reports, key=lambda report: -report[0])
 
     def add_sources(self, project: Path) -> None:
-        """Empty files, by which the bot knows the project's own frames."""
+        """Empty files, by which the bot knows the project's own frames, and their owners."""
+        (project / "CODEOWNERS").write_bytes(_CODEOWNERS)
         traces = "".join(crash["trace"] for crash in self._crashes)
         for name in re.findall(r"(?:accelerator|csrc)/\w+\.(?:py|h|cpp)\b", traces):
             (project / name).parent.mkdir(exist_ok=True)
