@@ -1,4 +1,4 @@
-"""Without `--thorough`, leave out the slow tests whose ground others cover too."""
+"""Without `--thorough`, leave out the slowest tests, so that CI ends in time on a slow machine."""
 
 import zlib
 from collections import Counter

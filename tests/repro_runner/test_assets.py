@@ -53,6 +53,7 @@ def test_a_model_that_is_neither_held_nor_allowed_is_named(repository, host, giv
     assert (result.verdict, result.error) == ("error", f"This machine does not have `{named}`.")
 
 
+@pytest.mark.thorough
 def test_a_real_model_is_fetched_by_the_runner_and_loaded_offline(repository, request):
     if not importlib.util.find_spec("transformers"):
         lacking("needs transformers")

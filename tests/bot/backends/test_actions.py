@@ -57,6 +57,7 @@ def ended(make, only_run):
     return ended
 
 
+@pytest.mark.thorough
 def test_an_investigation_survives_a_lost_reply_and_a_restart(github, hub, repo, crashes, tmp_path, only_run):
     hub.push(repo, WORKFLOW_PATH, WORKFLOW)
     fault = github.faults.add(Fault(DISPATCH, 502, after=True))

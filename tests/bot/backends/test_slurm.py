@@ -59,6 +59,7 @@ def wrap(tmp_path, monkeypatch):
     return wrap
 
 
+@pytest.mark.thorough
 def test_an_investigation_survives_a_lost_reply_and_a_restart(github, repo, crashes, wrap, tmp_path):
     calls = tmp_path / "calls"
     wrap("sbatch", f"echo sbatch >> {calls}; {LOSE_THE_REPLY}")

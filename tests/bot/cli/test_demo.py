@@ -11,12 +11,8 @@ from bot.demo.report import PROJECT, SCRIPT, run_program
 from tests.support import require_programs
 
 
-# .ci/wheel runs the first too.
-@pytest.mark.parametrize(
-    "bare",
-    [pytest.param(False, marks=pytest.mark.thorough), True],
-    ids=["this machine", "no compiler or bubblewrap"],
-)
+@pytest.mark.thorough  # .ci/wheel runs the demo too
+@pytest.mark.parametrize("bare", [False, True], ids=["this machine", "no compiler or bubblewrap"])
 def test_the_demo_diagnoses_reproduces_and_ends_when_not_at_a_terminal(tmp_path, tmp_path_factory, bare):
     require_programs("git", *([] if bare else ["bwrap"]))
     # An operator's own settings must not reach the demo's server.

@@ -1,8 +1,11 @@
+import pytest
+
 from bot.demo.standin.faults import Fault
 from tests.bot.queue.acts.support import Triager, questions
 from tests.bot.support import comments_of, eventually
 
 
+@pytest.mark.thorough
 def test_a_worker_killed_while_it_asks(bot, github, repo, crashes):
     issues = [bot.file(repo, body) for body in (crashes.missing_module, crashes.recursion)]
     me = Triager(bot.database, repo)

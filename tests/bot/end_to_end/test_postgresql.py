@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+import pytest
+
 from bot.demo.server import BotServer
 from bot.demo.standin import StandIn
 from bot.memory.backfill import Backfill
@@ -10,6 +12,7 @@ from tests.bot.memory.support import lease, said
 from tests.bot.support import eventually
 
 
+@pytest.mark.thorough
 def test_an_installation_is_backfilled_and_a_repeat_is_answered(postgres, tmp_path):
     url = postgres.create_database("template0")
     with StandIn() as github, closing(Database(url)) as database:

@@ -112,6 +112,7 @@ def test_regression_once_approved(bot, tmp_path):
     assert f"first bad commit is {truth['culprit_commit']}" in finding(bot, issue)
 
 
+@pytest.mark.thorough
 def test_gtests(bot, tmp_path):
     if not Path("/usr/include/gtest").exists():
         lacking("needs libgtest-dev")

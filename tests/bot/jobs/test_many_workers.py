@@ -167,6 +167,7 @@ def test_sigterm_lets_a_running_job_finish_and_gives_up_the_lease(fleet, github,
     assert "handing over 0 running jobs" in fleet.log()
 
 
+@pytest.mark.thorough
 def test_a_local_runner_on_a_second_machine_is_refused(fleet, tmp_path):
     (runners := tmp_path / "runners.toml").write_text('[here]\nbackend = "local"\nrepositories = ["a/b"]\n')
     with running_worker(

@@ -62,6 +62,7 @@ def test_kill_9_of_everything(bot, stuck):
     assert_answered_once(bot, stuck)
 
 
+@pytest.mark.thorough
 def test_a_worker_that_never_returns_is_taken_over(bot, stuck):
     for process in bot.processes():
         process.kill()
@@ -152,6 +153,7 @@ def test_a_job_that_keeps_failing_is_kept_and_can_be_retried(bot, github, hub, r
     assert list_failed(bot.database) == []
 
 
+@pytest.mark.thorough
 def test_a_rate_limited_installation_delays_no_other(github, hub, repo, crashes, tmp_path, monkeypatch):
     monkeypatch.setattr(hub.webhooks, "url", hub.webhooks.url)  # restored for the module's own server
     with running_bot(github, tmp_path) as bot:

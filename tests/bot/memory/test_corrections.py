@@ -195,6 +195,7 @@ def test_an_own_family_brings_its_remedy_owners_and_tracking_issue(bot, hub, rep
 
 
 @one_database
+@pytest.mark.thorough
 def test_three_corrections_teach_a_fourth_wording_until_one_is_deleted(bot, hub, repo, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)  # the worker itself must not need it
     hub.push(repo, SETTINGS, OWN)

@@ -1,5 +1,7 @@
 """A server, its client and a model, from the issue's delivery to the result."""
 
+import pytest
+
 from bot.repro.announcing import CONFIRMED
 from tests.bot.repro.harness import commit, report
 from tests.support import require_programs
@@ -36,6 +38,7 @@ paths = { "*.gguf" = "/assets/weights/{name}" }
 """
 
 
+@pytest.mark.thorough
 def test_a_server_is_crashed_by_its_client_on_the_runner_that_has_the_model(world, tmp_path):
     require_programs("bwrap", "curl")
     commit(world.repo.git_folder, SERVER, "serve.py")

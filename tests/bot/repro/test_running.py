@@ -49,6 +49,7 @@ def runner_process(world):
     return psutil.Process(int((job_folder(world) / "pid").read_text()))
 
 
+@pytest.mark.thorough
 def test_a_pass_is_labelled_and_a_later_reproduction_replaces_that(world):
     commit(world.repo.git_folder, FIXED)
     issue = world.file()
@@ -69,6 +70,7 @@ def test_a_pass_is_labelled_and_a_later_reproduction_replaces_that(world):
     assert CONFIRMED not in issue.labels
 
 
+@pytest.mark.thorough
 def test_a_crash_that_is_already_fixed(world):
     fix = commit(world.repo.git_folder, FIXED, tag=None)
     issue = world.file()

@@ -48,6 +48,7 @@ def serving(shell, port=0):
             process.terminate()
 
 
+@pytest.mark.thorough
 def test_from_nothing_to_the_first_comment_and_the_queue(shell, github, crashes):
     hub = github.hub
     with serving(shell) as server:

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import pytest
 import requests
 
 from bot.demo.server import BotServer
@@ -14,6 +15,7 @@ from tests.bot.support import eventually, read_of
 from tests.bot.upkeep.stored import crashbot
 
 
+@pytest.mark.thorough
 def test_nothing_is_doubled_and_nothing_missed(github, hub, repo, crashes, postgres, tmp_path):
     def file():
         return hub.open_issue(repo, "It crashes", crashes.missing_module, by=f"reporter{len(repo.issues)}")

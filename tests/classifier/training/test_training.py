@@ -64,6 +64,7 @@ def test_numpy_inference_equals_the_trained_models(samples, tmp_path):
         np.testing.assert_allclose([weights.network(*row) for row in encoded], network, atol=tolerance)
 
 
+@pytest.mark.thorough
 def test_the_seed_decides_the_network(samples):
     first, again, other = (fit(samples, signal_table(), seed).weights.arrays for seed in (1, 1, 2))
     np.testing.assert_allclose(first["network.words"], again["network.words"], atol=1e-4)

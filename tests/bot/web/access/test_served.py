@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from bot.demo.standin.faults import Fault
 from bot.demo.standin.sign_in import CLIENT_ID, CLIENT_SECRET, sign_in
 from bot.web.access import lanes
@@ -13,6 +15,7 @@ from tests.bot.web.access.served import Site, deliver
 EACH = 6
 
 
+@pytest.mark.thorough
 def test_webhooks_are_acknowledged_while_every_lane_waits_for_github(github, hub, repo, tmp_path):
     with running_bot(github, tmp_path, client_id=CLIENT_ID, client_secret=CLIENT_SECRET) as bot:
         site = Site(github, bot.database, bot.server.url, None)
