@@ -2,14 +2,7 @@
 
 import sqlalchemy as sa
 
-from bot.store.tables import metadata, repository_key
-
-
-def _of_issue() -> sa.ForeignKeyConstraint:
-    return sa.ForeignKeyConstraint(
-        ["repository_id", "number"], ["issues.repository_id", "issues.number"], ondelete="CASCADE"
-    )
-
+from bot.store.tables import issue_key, metadata, repository_key
 
 # These hold our own words, logins and numbers. Anyone's text is in the steps, and goes with its issue.
 acts = sa.Table(
@@ -45,7 +38,7 @@ act_steps = sa.Table(
     sa.Column("trail", sa.JSON, nullable=False),
     sa.Column("pending", sa.Boolean, nullable=False),
     sa.Column("problem", sa.Text),
-    _of_issue(),
+    issue_key(),
     sa.ForeignKeyConstraint(
         ["repository_id", "act_id"], ["acts.repository_id", "acts.id"], ondelete="CASCADE"
     ),
@@ -61,7 +54,7 @@ reply_claims = sa.Table(
     sa.Column("number", sa.BigInteger, nullable=False),
     sa.Column("author", sa.Text, nullable=False),
     sa.Column("opened_at", sa.Double, nullable=False),
-    _of_issue(),
+    issue_key(),
     sa.Index("reply_claims_once", "repository_id", "number", unique=True),
     sa.Index("reply_claims_by_author", "repository_id", "author", "opened_at"),
 )

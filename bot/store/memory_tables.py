@@ -2,14 +2,7 @@
 
 import sqlalchemy as sa
 
-from bot.store.tables import metadata, repository_key
-
-
-def _of_issue() -> sa.ForeignKeyConstraint:
-    return sa.ForeignKeyConstraint(
-        ["repository_id", "number"], ["issues.repository_id", "issues.number"], ondelete="CASCADE"
-    )
-
+from bot.store.tables import issue_key, metadata, repository_key
 
 profiles = sa.Table(
     "profiles",
@@ -19,7 +12,7 @@ profiles = sa.Table(
     sa.Column("profile", sa.JSON, nullable=False),
     # What the repository's own model learns from.
     sa.Column("example", sa.JSON, nullable=False),
-    _of_issue(),
+    issue_key(),
 )
 
 postings = sa.Table(
@@ -28,7 +21,7 @@ postings = sa.Table(
     sa.Column("repository_id", sa.BigInteger, primary_key=True),
     sa.Column("term", sa.BigInteger, primary_key=True),
     sa.Column("number", sa.BigInteger, primary_key=True),
-    _of_issue(),
+    issue_key(),
     # For deleting. With the number first, no planner mistakes it for a way to find a term's newest crashes.
     sa.Index("postings_of_issue", "number", "repository_id"),
     sqlite_with_rowid=False,
@@ -57,7 +50,7 @@ corrections = sa.Table(
     sa.Column("teaches", sa.Boolean, nullable=False),
     # The bot's own family, before anyone chose one. To choose the same is to confirm it.
     sa.Column("was", sa.Text),
-    _of_issue(),
+    issue_key(),
     sa.Index("corrections_once", "repository_id", "number", "kind", "source", unique=True),
 )
 

@@ -114,6 +114,12 @@ issues = sa.Table(
 )
 
 
+def issue_key() -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint(
+        ["repository_id", "number"], ["issues.repository_id", "issues.number"], ondelete="CASCADE"
+    )
+
+
 def repository_key(*, primary_key: bool = True) -> sa.Column[int]:
     owner = sa.ForeignKey("repositories.id", ondelete="CASCADE")
     return sa.Column("repository_id", sa.BigInteger, owner, primary_key=primary_key, nullable=False)
