@@ -32,10 +32,15 @@ def result(world, issue, command="/repro --runs 2"):
     return issue.bot_comments[-1].body
 
 
-def start_slow_run(world):
+def ask_for_slow_run(world):
     commit(world.repo.git_folder, SLOW)
     issue = world.file()
     world.say(issue, "/repro -- python app.py slow")
+    return issue
+
+
+def start_slow_run(world):
+    issue = ask_for_slow_run(world)
     world.until(lambda: (found := world.runs(issue)[0].result) and found.stage == "repeat")
     return issue
 
@@ -161,7 +166,8 @@ def test_the_first_reproduction_is_reported_while_the_run_goes_on(world):
 
 def test_the_days_minutes_stop_a_run_and_refuse_the_next(world):
     world.declare(max_daily_minutes=0.04)
-    issue = start_slow_run(world)
+    # On a busy machine the minutes run out before the first attempt begins.
+    issue = ask_for_slow_run(world)
     world.finish()
     assert "stopped after the 0.04 minutes" in issue.bot_comments[-1].body
     assert "has used its 0.04 minutes" in result(world, issue, "/repro --runs 1")
