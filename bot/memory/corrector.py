@@ -30,8 +30,11 @@ class Corrector:
         self._actor = actor
         self._corrections = Corrections(database, repository_id)
 
-    def set_family(self, number: int, family: str) -> None:
-        """`unknown` is a crash of no family, and `none` is no crash."""
+    def set_family(self, number: int, family: str, *, asked: bool = True) -> None:
+        """`unknown` is a crash of no family, and `none` is no crash.
+
+        Unless `asked`, an old issue on which the bot has said nothing gets no comment or label.
+        """
         settings = RepositorySettings.model_validate(self._repository.settings)
         known = [*Project(settings.families).families, UNKNOWN, NO_CRASH]
         if family not in known:
@@ -40,7 +43,7 @@ class Corrector:
             raise CannotCorrect(f"There is no such family. {hint} Add your own in `.github/crashbot.toml`.")
         self._stored(number)
         self._corrections.add(number, "family", self._actor, family=family)
-        self._apply(number, "family")
+        self._apply(number, "family", asked=asked)
 
     def set_duplicate(self, number: int, original: int) -> None:
         self._stored(number)

@@ -68,14 +68,15 @@ class Choice(NamedTuple):
     id: int
     family: str
     made_at: float
+    number: int
 
 
 @dataclass
 class Members:
     # Oldest first. An issue's family is a person's choice at once, before any job has stored it.
     issues: list[Member] = field(default_factory=list)
-    # The last choice of a family that holds on any of them.
-    choice: Choice | None = None
+    # The last choice of a family that holds on each, by its number.
+    choices: dict[int, Choice] = field(default_factory=dict)
     # Oldest first.
     runs: list[Row] = field(default_factory=list)
 
@@ -88,7 +89,7 @@ def _of_issue(table: sa.Table) -> sa.ColumnElement[bool]:
 _QUERY = (
     sa.select(*(issues.c[name] for name in Member._fields[:-2]))
     .add_columns(*(sa.cast(issues.c[name], sa.Text) for name in Member._fields[-2:]))
-    .add_columns(*(corrections.c[name] for name in Choice._fields), sa.exists().where(_of_issue(runs)))
+    .add_columns(*(corrections.c[name] for name in Choice._fields[:-1]), sa.exists().where(_of_issue(runs)))
     .outerjoin_from(
         issues,
         corrections,
@@ -108,7 +109,7 @@ def read_members(database: Database, repository_id: int, group_ids: Collection[s
         member = Member(*columns)
         found[member.number] = member
         if choice_id:
-            choice = Choice(choice_id, family, made_at)
+            choice = Choice(choice_id, family, made_at, member.number)
             choices[member.number] = max(choice, choices.get(member.number, choice))
         if has_runs:
             with_runs.add(member.number)
@@ -121,7 +122,7 @@ def read_members(database: Database, repository_id: int, group_ids: Collection[s
         group = groups[member.group_id]
         group.issues.append(member._replace(family=chosen.family) if chosen else member)
         if chosen:
-            group.choice = max(chosen, group.choice or chosen)
+            group.choices[member.number] = chosen
 
     asked = sa.select(runs.c.number, runs.c.status, runs.c.cancelled_by, runs.c.requested_at, runs.c.result)
     asked = asked.where(runs.c.repository_id == repository_id, runs.c.number.in_(with_runs))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.queue.clock import Clock
-from bot.queue.members import UNKNOWN, Member, Members
+from bot.queue.members import UNKNOWN, Choice, Member, Members
 from bot.queue.models import ReproState, State, View
 from bot.store.database import Row
 
@@ -29,6 +29,7 @@ class Standing:
     # The one that stands for the group.
     first: Member
     family: str
+    choice: Choice | None
     assignees: list[str]
     snoozed_until: float | None
     regression: Regression | None
@@ -41,7 +42,8 @@ def standing_of(members: Members, clock: Clock) -> Standing:
     active = [issue for issue in members.issues if issue.active]
     current = active or members.issues
     first = next((issue for issue in current if not issue.duplicate_of), current[0])
-    family = members.choice.family if members.choice else first.family
+    choice = _choice(members, first)
+    family = choice.family if choice else first.family
     assignees = sorted({login for issue in current for login in issue.logins}, key=str.lower)
     came_back_at = _came_back_at(members.issues)
     woke_at, replied_at = _end_of_snooze(active, clock), _end_of_wait(active)
@@ -53,7 +55,7 @@ def standing_of(members: Members, clock: Clock) -> Standing:
         state = "snoozed"
     elif replied_at == math.inf:
         state = "waiting"
-    elif assignees or (members.choice and members.choice.made_at >= max(came_back_at, woke_at, replied_at)):
+    elif assignees or (choice and choice.made_at >= max(came_back_at, woke_at, replied_at)):
         state = "triaged"
 
     regression, verdicts = _regression(members.issues, active), _verdicts(members.runs)
@@ -63,7 +65,7 @@ def standing_of(members: Members, clock: Clock) -> Standing:
     awake = state not in ("done", "snoozed")
     views: dict[View, bool] = {
         "triage": state == "triage",
-        "new": awake and family == UNKNOWN and not members.choice and never_seen,
+        "new": awake and family == UNKNOWN and not choice and never_seen,
         "regressions": awake and regression is not None,
         "approval": state != "done" and "held" in pending,
         "waiting": state == "waiting",
@@ -76,6 +78,7 @@ def standing_of(members: Members, clock: Clock) -> Standing:
         active=active,
         first=first,
         family=family,
+        choice=choice,
         assignees=assignees,
         snoozed_until=_last_snooze(active)[1] if state == "snoozed" else None,
         regression=regression,
@@ -83,6 +86,15 @@ def standing_of(members: Members, clock: Clock) -> Standing:
         reproduced="reproduced" in verdicts,
         views={view for view, holds in views.items() if holds},
     )
+
+
+def _choice(members: Members, first: Member) -> Choice | None:
+    """What was chosen for another crash before it joined as a duplicate says nothing of this one."""
+    chosen = (issue for issue in members.issues if issue.number in members.choices)
+    ours = (
+        issue for issue in chosen if issue.signature == first.signature or issue.number == first.duplicate_of
+    )
+    return max((members.choices[issue.number] for issue in ours), default=None)
 
 
 def _came_back_at(issues: Sequence[Member]) -> float:

@@ -30,8 +30,8 @@ def summarize(members: Members, now: float) -> dict[str, Any]:
     recent = (issue.created_at for issue in reports if issue.created_at > now - TREND_WEEKS * 7 * DAY)
     shown = {
         "state": standing.state,
-        "confidence": 1.0 if members.choice else standing.first.confidence,
-        "confirmed": members.choice is not None,
+        "confidence": 1.0 if standing.choice else standing.first.confidence,
+        "confirmed": standing.choice is not None,
         "open_reports": sum(issue.open for issue in reports),
         "snoozed_until": standing.snoozed_until,
         "reasons": [(reason.name, reason.points, reason.text) for reason in reasons],

@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from bot.queue.acts.models import Draft, Refusal, Step
-from bot.queue.acts.selection import Selection, issue_number
+from bot.queue.acts.selection import Selected, Selection, changing
 from bot.queue.clock import counted
 from bot.queue.members import NO_CRASH
 from bot.store.groups import lone_key
 from bot.store.tables import issues
 
 MOST_SPLIT = 100
+_PRESENT = dict.fromkeys(("snoozed_at", "snoozed_until", "asked_at"))
 
 
 class Link(NamedTuple):
@@ -23,7 +25,7 @@ class Link(NamedTuple):
 
 
 def merge(selection: Selection) -> Draft:
-    oldest_first = sorted(selection.groups, key=lambda group: group.issues[0].created_at)
+    oldest_first = sorted(selection.groups, key=_age)
     # Each group by the number that the person saw or typed, which need not be the one that is linked.
     names = {group.id: group.number for group in oldest_first}
     if into := selection.number("into"):
@@ -37,7 +39,13 @@ def merge(selection: Selection) -> Draft:
     if len(names) < 2:
         raise Refusal("That is one group already. Select two, or name an issue of another.")
     original, *others = (_root(_links(selection, id)) for id in names)
-    steps = [Step(number, rulings=[["duplicate", original]]) for number in others]
+    # Or a snooze, or a wait for a reporter, would hide the group that they join.
+    joining = (group for group in selection.groups if group.id != next(iter(names)))
+    woken = (changing(issue, **_PRESENT) for group in joining for issue in group.standing.active)
+    by_number = {step.number: step for step in woken if step.after}
+    for number in others:
+        by_number[number] = replace(by_number.get(number, Step(number)), rulings=[["duplicate", original]])
+    steps = list(by_number.values())
     first, *rest = names.values()
     what = f"#{rest[0]}" if len(rest) == 1 else counted(len(rest), "group")
     return Draft(f"Merged {what} into #{first}", f"merged {what} into #{first}", steps)
@@ -47,13 +55,10 @@ def split(selection: Selection) -> Draft:
     """The chosen issues become one new group, and the rest stay together."""
     if len(selection.groups) != 1:
         raise Refusal("Split one group at a time.")
-    [group], leaving = selection.groups, sorted({issue_number(word) for word in selection.words("numbers")})
+    [group], leaving = selection.groups, selection.ticked()
     if not 1 <= len(leaving) <= MOST_SPLIT:
         raise Refusal(f"Select 1 to {MOST_SPLIT} issues to split off.")
-    members = {issue.number for issue in group.issues}
-    if strangers := [number for number in leaving if number not in members]:
-        raise Refusal(f"#{strangers[0]} is not in this group any more. Reload the page.")
-    if len(leaving) == len(members):
+    if len(leaving) == len(group.issues):
         raise Refusal("Leave at least one issue in the group.")
     links = _links(selection, group.id)
     staying = [link for link in links if link.number not in leaving]
@@ -61,9 +66,30 @@ def split(selection: Selection) -> Draft:
     # A signature that leaves whole, as after a mistaken merge, goes on gathering its new reports.
     torn = {link.home for link in staying}
     outside = {link.duplicate_of for link in going} - set(leaving)
-    steps = [*_side(going, outside, torn), *_side(staying, leaving, ())]
+    steps = [
+        *_side(going, outside, torn),
+        *_keeping_choice(group, leaving, list(_side(staying, leaving, ()))),
+    ]
     what = counted(len(leaving), "issue") if len(leaving) > 1 else f"#{leaving[0]}"
     return Draft(f"Split {what} off into a new group", f"split off {what}", steps)
+
+
+def _age(group: Selected) -> tuple[float, int]:
+    """GitHub's times are whole seconds."""
+    return group.issues[0].created_at, group.issues[0].number
+
+
+def _keeping_choice(group: Selected, leaving: Container[int], steps: list[Step]) -> list[Step]:
+    """What stays is still triaged when the issue on which its family was chosen leaves."""
+    choice = group.standing.choice
+    if not (choice and choice.number in leaving and group.standing.state != "triage"):
+        return steps
+    heirs = (issue for issue in (*group.current, *group.issues) if issue.number not in leaving)
+    if (heir := next(heirs)).family != choice.family:
+        return steps
+    own = next((step for step in steps if step.number == heir.number), Step(heir.number))
+    chosen = replace(own, rulings=[["family", choice.family], *own.rulings])
+    return [*(step for step in steps if step is not own), chosen]
 
 
 def _links(selection: Selection, group_id: str) -> list[Link]:

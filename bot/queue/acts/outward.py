@@ -72,11 +72,12 @@ def ask(selection: Selection) -> Draft:
 
 
 def close_duplicate(selection: Selection) -> Draft:
-    given = selection.number("original")
+    given, ticked = selection.number("original"), selection.ticked()
     by_group = []
     for group in selection.groups:
         original = given or _original_of(group)
         closing = [issue.number for issue in group.open if issue.number != original]
+        closing = [number for number in closing if number in ticked] if ticked else closing
         by_group.append([Step(number, pending=True, task={"original": original}) for number in closing])
     steps, rest = _bounded(by_group)
     if not steps:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -16,19 +17,32 @@ _VERSIONS = "your versions, operating system and GPU"
 _LATEST = "Does this still happen with the latest release? If so, please add the full log of that run."
 
 
+class Question(NamedTuple):
+    number: int
+    reporter: str | None
+    text: str
+
+
 def askable(members: Sequence[Member]) -> Member | None:
     """The newest open report by a person, who is the likeliest to answer."""
     people = (issue for issue in reversed(members) if issue.open and LOGIN.fullmatch(issue.author or ""))
     return next((issue for issue in people if issue.author != "ghost"), None)
 
 
-def default_question(database: Database, repository_id: int, group_id: str) -> str:
+def default_question(
+    database: Database, repository_id: int, group_id: str, number: int | None = None
+) -> Question | None:
+    """For the reporter of that issue, or else of the one that `ask` would choose."""
     try:
         [group] = select_groups(database, repository_id, [group_id], time.time())
     except Refusal:
-        return ""
-    issue = askable(group.current)
-    return question_for(database, repository_id, issue.number) if issue else ""
+        return None
+    issue = askable([issue for issue in group.issues if issue.number == number] or group.current)
+    return (
+        Question(issue.number, issue.author, question_for(database, repository_id, issue.number))
+        if issue
+        else None
+    )
 
 
 def question_for(database: Database, repository_id: int, number: int) -> str:

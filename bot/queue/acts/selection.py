@@ -54,6 +54,14 @@ class Selection:
     def number(self, name: str) -> int | None:
         return issue_number(text) if (text := self.text(name)) else None
 
+    def ticked(self) -> list[int]:
+        """The issues that `numbers` names, in order."""
+        numbers = sorted({issue_number(word) for word in self.words("numbers")})
+        members = {issue.number for group in self.groups for issue in group.issues}
+        if strangers := [number for number in numbers if number not in members]:
+            raise Refusal(f"#{strangers[0]} is not in this group any more. Reload the page.")
+        return numbers
+
     def named_issue(self) -> Member | None:
         """The issue that `number` names, if that is given."""
         if (number := self.number("number")) is None:

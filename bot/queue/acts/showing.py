@@ -104,7 +104,8 @@ def _correct(record: ActRecord, act: Row, steps: Sequence[Step]) -> list[Step]:
                 if act.undoes:
                     corrector.take_back(step.number, source_of(act.undoes, position))
                 elif kind == "family":
-                    corrector.set_family(step.number, value)
+                    # One key confirms a whole page of old issues, whose reporters would each be notified.
+                    corrector.set_family(step.number, value, asked=act.action == "family")
                 elif kind == "duplicate":
                     corrector.set_duplicate(step.number, value)
                 elif kind == "unlinked":

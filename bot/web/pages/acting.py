@@ -19,7 +19,7 @@ def act() -> ResponseReturnValue:
     values = request.values
     action, groups = values.get("action", ""), values.getlist("group")
     arguments = {name: values[name].strip() for name in _ARGUMENTS if name in values}
-    if action == "split":
+    if action in ("split", "close-duplicate"):
         arguments["numbers"] = ",".join(values.getlist("numbers"))
     wishes = [(groups, arguments)]
     if action in _ONE_EACH and (runs := values.getlist("run")):

@@ -11,7 +11,7 @@ from bot.queue.acts import default_question, family_choices
 from bot.queue.detail import group_detail, group_of, group_runs
 from bot.queue.family_file import family_toml
 from bot.queue.models import PAGE_SIZE
-from bot.web.pages.rendering import act_ids, here, page_number, render, scope
+from bot.web.pages.rendering import act_ids, here, issue_number, page_number, render, scope
 from bot.web.pages.repro import about_runs
 
 # A job rewrites the comment shortly after a correction.
@@ -23,20 +23,23 @@ def no_such_group() -> NoReturn:
 
 
 def group(group_id: str) -> ResponseReturnValue:
-    shown, page = request.args.get("issue", type=_issue_number), page_number()
+    shown, page = request.args.get("issue", type=issue_number), page_number()
     detail = group_detail(*scope(), group_id, shown, page) or no_such_group()
     runs = group_runs(*scope(), group_id)
     lately = any(time.time() - event.at < COMMENT_FOLLOWS_SECONDS for event in detail.events[:1])
     kept: dict[str, Any] = {"issue": shown, "page": page if page > 1 else None}
+    # Asking and reproducing are about the issue whose trace the reader has chosen.
+    chosen = shown if shown == detail.shown else None
     return render(
         "group.html",
+        chosen=chosen,
         detail=detail,
         group=detail.group,
         runs=runs,
         page=page,
         pages=math.ceil(detail.group.reports / PAGE_SIZE),
         families=family_choices(*scope()),
-        question=default_question(*scope(), group_id),
+        question=default_question(*scope(), group_id, chosen),
         address=lambda **changes: here("group", group_id=group_id, **kept | changes),
         # By issue, since an action may change the group's id.
         back=here("issue", number=detail.group.number, **kept),
@@ -57,9 +60,3 @@ def issue(number: int) -> ResponseReturnValue:
 def family(group_id: str) -> ResponseReturnValue:
     toml = family_toml(*scope(), group_id) or no_such_group()
     return render("family.html", toml=toml, group_id=group_id, back=here("family", group_id=group_id))
-
-
-def _issue_number(text: str) -> int:
-    if not 0 < int(text) < 10**9:
-        raise ValueError(text)
-    return int(text)

@@ -58,6 +58,12 @@ def act_ids() -> list[str]:
     return list(filter(None, request.args.get("acts", "").split(",")))[:MOST_ACTS]
 
 
+def issue_number(text: str) -> int:
+    if not 0 < int(text) < 10**9:
+        raise ValueError(text)
+    return int(text)
+
+
 def page_number() -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", page := request.args.get("page", "1")):
         abort(400, "A page is a whole number from 1.")

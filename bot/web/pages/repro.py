@@ -12,7 +12,7 @@ from bot.queue.listing import load_groups
 from bot.queue.models import PAGE_SIZE
 from bot.queue.run_logs import logs_of
 from bot.store.runs import Run, Runs
-from bot.web.pages.rendering import here, render, repository, scope
+from bot.web.pages.rendering import here, issue_number, render, repository, scope
 from bot.web.pages.run_text import run_state
 
 
@@ -30,13 +30,15 @@ def repro() -> ResponseReturnValue:
         runs = group_runs(*scope(), group.id)
         chosen.append((group, [run for run in runs if _unfinished(run)] or runs[:1]))
     shown = [run for _, runs in chosen for run in runs]
+    number = request.args.get("number", type=issue_number) if len(ids) == 1 else None
     return render(
         "repro.html",
+        number=number,
         chosen=chosen,
         idle=[group.id for group, runs in chosen if not any(map(_unfinished, runs))],
         held=[run.id for run in shown if run_state(run) == "held"],
         unfinished=[run.id for run in shown if _unfinished(run)],
-        back=here("repro", group=ids),
+        back=here("repro", group=ids, number=number),
         **about_runs(shown),
     )
 

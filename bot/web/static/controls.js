@@ -14,19 +14,28 @@ function fieldsFor(groups, more) {
   return fields;
 }
 
+function reach() {
+  const ticked = new FormData(document.forms.acts).getAll("numbers");
+  if (ticked.length) return `This applies to #${ticked.join(", #")}.`;
+  const count = asked.reduce((sum, { open }) => sum + Number(open), 0);
+  return `This applies to ${count} open ${count === 1 ? "issue" : "issues"}.`;
+}
+
 function open(name) {
   const dialog = document.getElementById(`${name}-dialog`);
   const subject = dialog.querySelector("[data-subject]");
   asked = rows.subjects();
   if (subject && !asked.length) return complain(NOTHING_CHOSEN);
   if (subject) subject.textContent = asked.length > 1 ? `${asked.length} groups` : asked[0].title;
+  dialog.querySelector("[data-reach]")?.replaceChildren(reach());
   dialog.showModal();
   dialog.querySelector("form input")?.select();
 }
 
 function visit(address) {
   const groups = rows.subjects().map(({ id }) => ["group", id]);
-  if (groups.length) location.assign(`${address}?${new URLSearchParams(groups)}`);
+  const issue = new FormData(document.forms.acts).getAll("number").map((number) => ["number", number]);
+  if (groups.length) location.assign(`${address}?${new URLSearchParams([...groups, ...issue])}`);
   else complain(NOTHING_CHOSEN);
 }
 

@@ -15,10 +15,13 @@ const waiting = [];
 const keysOn = () => localStorage.getItem("keys") !== "off";
 
 function press(key) {
-  if (busy()) return waiting.push(key);
   const control = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  // At once, so that the words that follow are typed and not obeyed.
+  if (control?.type === "search") return control.select();
+  if (busy()) return waiting.push(key);
+  // What was typed after this key was meant for another page.
+  if (key === "o" || control?.matches("a, [data-visits]")) waiting.length = 0;
   if (MOVES[key]) MOVES[key]();
-  else if (control?.type === "search") control.select();
   else control?.click();
 }
 
@@ -33,6 +36,8 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   if (key === "Enter" && modified && target.matches("textarea")) return target.form.requestSubmit();
+  // The browser would press the form's first button.
+  if (key === "Enter" && target.matches("[type=checkbox]")) return event.preventDefault();
   if (modified || document.querySelector("dialog[open]")) return;
   if (target.matches("input:not([type=checkbox]), select, textarea") && !target.closest("dialog")) {
     if (key === "Escape") target.blur();

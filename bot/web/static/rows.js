@@ -32,9 +32,9 @@ export function select(wanted) {
 // What an action applies to: the selected groups, the current one, or the one that the page is about.
 export function subjects() {
   const only = document.querySelector("#acts [name=group]");
-  if (only) return [{ id: only.value, title: only.dataset.title }];
+  if (only) return [{ id: only.value, ...only.dataset }];
   const chosen = selected().length ? selected() : [current()].filter(Boolean);
-  return chosen.map((row) => ({ id: row.dataset.group, title: row.dataset.title }));
+  return chosen.map((row) => ({ id: row.dataset.group, ...row.dataset }));
 }
 
 export function position() {

@@ -57,6 +57,34 @@ def test_keys_typed_ahead_reach_the_next_rows_and_undo_takes_back_the_last(visit
     person.sees("Division", "Import")
 
 
+def test_enter_on_a_box_and_a_search_typed_ahead_are_no_actions(visit, repo, three):
+    person = visit(repo)
+    person.page.get_by_label("Select #1").check()
+    person.press("Enter", "e")
+    person.page.keyboard.type("/decode")
+    person.told("Marked #1 done")
+    expect(person.page.get_by_role("searchbox")).to_have_value("decode")
+    person.sees("Division", "Import")
+
+
+def test_a_groups_page_acts_on_the_issues_that_are_ticked_or_shown(bot, visit, repo, crashes):
+    issues = [bot.file(repo, crashes.no_family) for _ in range(4)]
+    person = visit(repo)
+    page = person.page
+    page.goto(f"/queue/{repo.full_name}/issues/1?issue=2")
+    person.answer("i", "Which input?")
+    person.told("the reporter of #2")
+    page.get_by_label("Select #3").check()
+    person.answer("d", "")
+    person.told("Closed #3 as a duplicate of #1")
+    assert [issue.open for issue in issues] == [True, True, False, True]
+    person.press("d")
+    expect(page.locator("dialog[open]")).to_contain_text("3 open issues")
+    person.press("Escape")
+    person.go("r")
+    expect(page.get_by_role("button", name="Prepare a run of #2")).to_be_visible()
+
+
 def test_a_bulk_action_and_its_undo(visit, repo, three):
     person = visit(repo)
     person.press("j", "x", "j", "j", "x", "k")

@@ -42,3 +42,13 @@ def test_a_family_stays_on_its_side(bot, database, repo, me):
     assert families() == [other, other, third, third, other]
     assert me.together(*issues) == [[1, 2, 5], [3, 4]]
     assert "uplicate of #3" not in said(issues[4])
+
+
+@one_database
+def test_what_stays_is_still_confirmed_when_the_first_issue_leaves(bot, repo, me):
+    issues = [bot.file(repo, lease()) for _ in range(3)]
+    me.do("family", issues[0], family="gpu-hang")
+    me.do("split", issues[0], numbers="1")
+    bot.settle()
+    rest = me.sees(issues[1])
+    assert (rest.reports, rest.family, rest.confirmed, rest.state) == (2, "gpu-hang", True, "triaged")

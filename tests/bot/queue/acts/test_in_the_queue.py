@@ -227,3 +227,34 @@ def test_shadow_mode(bot, github, hub, repo, me, family):
     bot.settle()
     assert (me.sees(rope).reports, me.sees(rope).family, me.sees(rope).state) == (3, family, "done")
     assert writes(github, repo) == []
+
+
+@one_database
+@pytest.mark.parametrize("earlier", ["confirm", "snooze", "ask"])
+def test_a_group_that_is_joined_keeps_its_family_and_state(bot, repo, me, crashes, earlier):
+    original, joining = bot.file(repo, crashes.missing_module), bot.file(repo, ROPE)
+    me.do(earlier, joining)
+    bot.settle()
+    before = me.sees(joining).state
+    merged = me.do("merge", joining, into=original.number)
+    bot.settle()
+    group = me.sees(original)
+    assert (group.reports, group.family, group.confirmed, group.state) == (
+        2,
+        "missing-module",
+        False,
+        "triage",
+    )
+    me.undo(merged)
+    assert me.sees(joining).state == before != "triage"
+
+
+@one_database
+def test_confirming_says_nothing_on_an_old_issue(bot, github, hub, repo, me, crashes):
+    issue = hub.open_issue(repo, "It crashes", crashes.missing_module)
+    issue.created_at -= 30 * 86400
+    bot.miss()
+    bot.say(issue, "Any news?", by="reporter")
+    me.do("confirm", issue)
+    bot.settle()
+    assert (me.sees(issue).confirmed, writes(github, repo)) == (True, [])

@@ -100,8 +100,8 @@ def test_ask_waits_for_the_reporter(bot, hub, database, repo, me):
 @one_database
 def test_the_default_question_is_for_what_each_report_lacks(bot, database, repo, me):
     rope, segfault = bot.file(repo, ROPE), bot.file(repo, SEGFAULT)
-    assert "exact command" in default_question(database, repo.id, me.id(rope))
-    assert default_question(database, repo.id, "absent") == ""
+    assert "exact command" in default_question(database, repo.id, me.id(rope)).text
+    assert default_question(database, repo.id, "absent") is None
     me.do("ask", rope, segfault)
     bot.settle()
     assert "exact command" in questions(rope)[0]
