@@ -6,14 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from github import Auth
 
 from bot.github.deliveries import Delivery, DeliveryPage
-from bot.github.errors import graphql_error
+from bot.github.errors import NotFound, graphql_error
+from bot.github.keys import sign_claims
 from bot.github.transport import Reply, Transport, Unauthorized
 
 TIMEOUT = 15
@@ -27,7 +28,7 @@ class App:
     def __init__(self, api_url: str, app_id: int, private_key: str, timeout: int = TIMEOUT) -> None:
         self.id = app_id
         self._api_url = api_url
-        self._auth = Auth.AppAuth(str(app_id), private_key)
+        self._auth = Auth.AppAuth(str(app_id), sign_func=partial(sign_claims, private_key))
         self._timeout = timeout
         self._tokens: dict[int, tuple[str, float]] = {}
         self._locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -71,6 +72,12 @@ class App:
 
     def installation_of(self, full_name: str) -> int:
         return int(self._request("GET", f"/repos/{full_name}/installation")["id"])
+
+    def is_installed(self, installation_id: int, full_name: str) -> bool:
+        try:
+            return self.installation_of(full_name) == installation_id
+        except NotFound:
+            return False
 
     def transport(self, installation_id: int) -> Transport:
         return Transport(self._api_url, Auth.Token(self.token(installation_id)), self._timeout)
