@@ -89,7 +89,7 @@ def _withdraw_double(context: Context) -> bool:
     posted = next((comment for comment in comments if comment.id == row.comment_id), None)
     if posted is None or posted == own_comment(comments):
         return False
-    repository.github.write("DELETE", f"{repository.path}/issues/comments/{posted.id}")
+    repository.delete_comment(posted.id)
     if not posted.by_us:
         # No later run would know this comment, so each would post another.
         raise SetupError(f"GITHUB_TOKEN must be the workflow's own, which writes as {ACCOUNT}[bot]")

@@ -67,6 +67,9 @@ class WorkflowApp(App):
     def token(self, installation_id: int) -> str:
         return self._token.get_secret_value()
 
+    def is_installed(self, installation_id: int, full_name: str) -> bool:
+        return True
+
 
 @contextmanager
 def commands_stopped() -> Iterator[None]:

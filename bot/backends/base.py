@@ -30,6 +30,8 @@ class Request:
     job: Job
     # Calls GitHub the first time, so a back end that polls elsewhere spends none of the rate limit.
     repository: Callable[[], Repository]
+    # Call it after a long preparation. `settle_seconds` then count from there, even if the worker is killed.
+    starting_now: Callable[[], object] = lambda: None
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,7 @@ class SlurmBackend(Backend[SlurmSettings]):
         files = (str(folder / "job.json"), str(folder / "result.json"))
         script = "#!/bin/sh\n" + (_REQUIRE_CONTAINER if image and settings.bundles else "")
         script += f"exec {shlex.join([settings.python, '-I', '-m', 'repro_runner', *files])}\n"
+        request.starting_now()
         return _state(slurm.submit(_name(request), self._options(job, folder, image), script))
 
     def find(self, request: Request) -> State | None:

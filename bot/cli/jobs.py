@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import click
 import sqlalchemy as sa
 
-from bot.cli.storage import prepare_storage
+from bot.cli.storage import require_current
 from bot.jobs.counts import count_jobs
 from bot.jobs.ledger import open_ledger
 from bot.jobs.salvage import salvage
@@ -113,12 +112,7 @@ def _named(failed: list[FailedJob], start: str) -> FailedJob:
 def _database() -> Iterator[Database]:
     try:
         settings = load_settings(StorageSettings)
-        # An empty list from a database that was only just made would be false comfort.
-        if not settings.database_url and not Path(str(sa.make_url(settings.database).database)).exists():
-            raise SetupError(
-                f"there is no database in {settings.data_dir}: set CRASHBOT_DATA_DIR or CRASHBOT_DATABASE_URL"
-            )
-        prepare_storage(settings)
+        require_current(settings, "set CRASHBOT_DATA_DIR or CRASHBOT_DATABASE_URL")
         with closing(Database(settings.database)) as database:
             with open_ledger(database) as ledger:
                 if ledger:

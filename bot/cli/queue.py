@@ -7,12 +7,12 @@ from dataclasses import asdict
 import click
 import sqlalchemy as sa
 
-from bot.cli.storage import prepare_storage
+from bot.cli.storage import require_current
 from bot.queue.listing import list_groups
 from bot.queue.models import VIEWS, Query
 from bot.queue.query import REPRO_STATES, SORTS, BadQuery, parse_query
 from bot.settings.operator import SetupError, StorageSettings
-from bot.store.database import Database, Row
+from bot.store.database import Database, Row, reason_of
 from bot.store.tables import repositories
 
 
@@ -35,12 +35,10 @@ def command(name: str | None, as_json: bool, **options: str | None) -> None:
     try:
         query = parse_query({key: value for key, value in options.items() if value})
         storage = StorageSettings()
-        if not (storage.database_url or (storage.data_dir / "crashbot.sqlite").exists()):
-            raise SetupError(
-                f"there is no database in {storage.data_dir}. Set CRASHBOT_DATA_DIR or"
-                " CRASHBOT_DATABASE_URL, or load an export with crashbot backfill --from"
-            )
-        prepare_storage(storage)
+        require_current(
+            storage,
+            "set CRASHBOT_DATA_DIR or CRASHBOT_DATABASE_URL, or load an export with crashbot backfill --from",
+        )
         with closing(Database(storage.database)) as database:
             _show(database, _chosen(database, name), query, as_json)
     except BadQuery as error:
@@ -48,8 +46,7 @@ def command(name: str | None, as_json: bool, **options: str | None) -> None:
     except SetupError as error:
         raise click.ClickException(str(error)) from None
     except sa.exc.SQLAlchemyError as error:
-        reason = str(getattr(error, "orig", error)).splitlines()[0]
-        raise click.ClickException(f"cannot read the database: {reason}") from None
+        raise click.ClickException(f"cannot read the database: {reason_of(error)}") from None
 
 
 def _chosen(database: Database, name: str | None) -> list[Row]:

@@ -2,19 +2,24 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import sqlalchemy as sa
 from alembic.util import CommandError
 
 from bot.settings.operator import SetupError, StorageSettings
-from bot.store.database import Database
-from bot.store.migrate import migrate
-from bot.store.schema import NewerSchema
+from bot.store.database import Database, reason_of, usable_url
+from bot.store.migrate import migrate, require_known
+from bot.store.schema import NewerSchema, newest_revision, stored_revision
 
 
 def prepare_storage(settings: StorageSettings) -> None:
     prepare_data_dir(settings)
+    # SQLite would let everyone read it. If this fails, opening it says why.
+    if file := _sqlite_file(settings):
+        with suppress(OSError):
+            file.touch(mode=0o600, exist_ok=False)
     with opened(settings) as database:
         migrate(database)
 
@@ -31,14 +36,37 @@ def prepare_data_dir(settings: StorageSettings) -> None:
 @contextmanager
 def opened(settings: StorageSettings) -> Iterator[Database]:
     """The database as it is, not migrated. Its failures become a SetupError."""
+    _url(settings)
     try:
-        url = sa.make_url(settings.database)
-        if url.get_backend_name() not in ("sqlite", "postgresql") or url.database in (None, "", ":memory:"):
-            raise SetupError("CRASHBOT_DATABASE_URL must name a SQLite file or a PostgreSQL database")
         with closing(Database(settings.database)) as database:
             yield database
     except NewerSchema as error:
         raise SetupError(str(error)) from None
     except (sa.exc.SQLAlchemyError, CommandError, ImportError, ValueError) as error:
-        reason = str(getattr(error, "orig", error)).splitlines()[0]
-        raise SetupError(f"cannot open the database: {reason}") from None
+        raise SetupError(f"cannot open the database: {reason_of(error)}") from None
+
+
+def require_current(settings: StorageSettings, if_missing: str) -> None:
+    """For commands that only look: a migration would shut out the servers that are running."""
+    if (file := _sqlite_file(settings)) and not file.exists():
+        raise SetupError(f"there is no database in {file.parent}: {if_missing}")
+    with opened(settings) as database, database.engine.connect() as connection:
+        require_known(stored := stored_revision(connection))
+    if stored is None:
+        raise SetupError(f"the database has no tables: {if_missing}")
+    if stored != newest_revision():
+        raise SetupError(
+            "the database is from an older crashbot; nothing was changed. `crashbot serve` upgrades it"
+        )
+
+
+def _url(settings: StorageSettings) -> sa.URL:
+    try:
+        return usable_url(settings.database)
+    except ValueError as error:
+        raise SetupError(f"CRASHBOT_DATABASE_URL {error}") from None
+
+
+def _sqlite_file(settings: StorageSettings) -> Path | None:
+    url = _url(settings)
+    return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None

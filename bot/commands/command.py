@@ -30,6 +30,8 @@ class Call:
     key: str
     # When they asked. They had seen nothing that the bot showed later.
     asked_at: float
+    # The comment that holds the command, unless it came from a page.
+    comment_id: int | None = None
 
 
 @dataclass(frozen=True)

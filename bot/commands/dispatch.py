@@ -7,7 +7,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from bot.commands.command import BadUsage, Call, Command, Declined
-from bot.commands.finding import command_lines
+from bot.commands.finding import command_lines, is_cancel
 from bot.commands.help import ROLE_WORDS, help_text
 from bot.commands.known import COMMANDS
 from bot.comments.markdown import code_span
@@ -21,6 +21,8 @@ from bot.store.commands import CommandRecord
 log = logging.getLogger(__name__)
 
 STALE_SECONDS = 3600
+# By now GitHub's replicas have a comment, and its author has had time to take it back.
+LATE_SECONDS = 10
 MOST_COMMANDS = 5
 # Each costs a reply, so this bounds what a stranger can make the bot write.
 STRANGERS_COMMENTS_AN_HOUR = 10
@@ -51,19 +53,22 @@ def _obey(context: Context, number: int, record: CommandRecord) -> None:
     lines = [line for line in command_lines(comment.body) if _meant(line)][:MOST_COMMANDS]
     if not lines:
         return
-    if time.time() - comment.written_at > STALE_SECONDS:
+    if (age := time.time() - comment.written_at) > STALE_SECONDS:
         log.warning("Ignored a command from %s on issue %d: it is over an hour old", comment.author, number)
         return
     settings = current_settings(context)
-    if settings.shadow:
-        lines = [line for line in lines if line.lower().split() == ["/repro", "cancel"]]
+    deleted = age > LATE_SECONDS and all(c.id != comment.id for c in context.repository.comments(number))
+    if deleted:
+        log.info("Ignored a command from %s on issue %d: its comment is deleted", comment.author, number)
+    if only_cancelling := settings.shadow or deleted:
+        lines = list(filter(is_cancel, lines))
     if not lines or context.repository.archived:
         return
     role = context.repository.role(comment.author)
     if role == Role.ANYONE and record.count_in_last_hour(comment.author) >= STRANGERS_COMMENTS_AN_HOUR:
         return
-    call = Call(context, settings, number, comment.author, role, "", comment.written_at)
-    if settings.shadow:
+    call = Call(context, settings, number, comment.author, role, "", comment.written_at, comment.id)
+    if only_cancelling:
         # A run that began earlier must still be stoppable. With no record, nothing is answered.
         with suppress(Declined):
             _run(call, lines[0])

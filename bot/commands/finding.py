@@ -21,6 +21,10 @@ def may_hold_command(body: str) -> bool:
     return len(body) <= MAX_COMMENT and bool(_MAYBE.search(body))
 
 
+def is_cancel(line: str) -> bool:
+    return line.lower().split() == ["/repro", "cancel"]
+
+
 def command_lines(body: str) -> list[str]:
     """Each as it was typed, since Markdown would eat the stars and backslashes of a command line."""
     if not may_hold_command(body):

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from bot.doctor.finding import Verdict, counted, failure, ok, warning
 from bot.doctor.subject import Subject, need
 from bot.jobs.counts import count_jobs
-from bot.store.database import Database
+from bot.store.database import Database, reason_of, usable_url
 from bot.store.schema import newest_revision, stored_revision
 
 LEAST_BYTES, LOW_BYTES = 50 * 2**20, 2**30
@@ -21,12 +21,10 @@ _START = "Start `crashbot serve`"
 
 def check_database(subject: Subject) -> Iterator[Verdict]:
     try:
-        url = sa.make_url(need(subject.storage, "valid settings").database)
-    except (sa.exc.ArgumentError, ValueError):
-        url = sa.URL.create("none")
-    if url.get_backend_name() not in ("sqlite", "postgresql") or url.database in (None, "", ":memory:"):
+        url = usable_url(need(subject.storage, "valid settings").database)
+    except ValueError as error:
         yield failure(
-            "CRASHBOT_DATABASE_URL names no SQLite file or PostgreSQL database.",
+            f"CRASHBOT_DATABASE_URL {error}.",
             "Unset it for SQLite, or write it as postgresql+psycopg://USER:PASSWORD@HOST/NAME.",
         )
         return
@@ -44,9 +42,8 @@ def check_database(subject: Subject) -> Iterator[Verdict]:
             with database.engine.connect() as connection:
                 stored, newest = stored_revision(connection), newest_revision()
         except (sa.exc.SQLAlchemyError, ImportError) as error:
-            reason = str(getattr(error, "orig", error)).partition("\n")[0]
             yield failure(
-                f"{name} cannot be opened: {reason}",
+                f"{name} cannot be opened: {reason_of(error)}",
                 "Check the file's owner and mode. If it is damaged, use `crashbot restore`."
                 if is_sqlite
                 else "Start PostgreSQL, and check the host, user and password in CRASHBOT_DATABASE_URL.",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from bot.github.errors import NotFound, RateLimited, Refused
+from bot.github.errors import NotFound, RateLimited, Refused, Unavailable
 from bot.handlers.context import Context
 from bot.handlers.reconcile import SETTLE_SECONDS
 from bot.jobs.job import Later
@@ -65,6 +65,10 @@ class OwnComment:
             return repository.post_comment(self.number, body)
         except (Later, RateLimited, Refused):  # certainly not posted
             self._store(written_at=None)
+            raise
+        except Unavailable:
+            # It may have waited for its turn to write, and was sent only then.
+            self._store(written_at=time.time())
             raise
 
     def _store(self, **columns: Any) -> None:

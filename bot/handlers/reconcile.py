@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from bot.github.errors import RateLimited, Refused
+from bot.github.errors import RateLimited, Refused, Unavailable
 from bot.github.models import Comment, Issue
 from bot.github.repository import Repository
 from bot.handlers.labels import plan_labels
@@ -60,6 +60,10 @@ class Reconciler:
             comment_id = self.repository.post_comment(self.issue.number, body)
         except (Later, RateLimited, Refused):  # certainly not posted
             self.record.update(comment_attempted_at=None)
+            raise
+        except Unavailable:
+            # It may have waited for its turn to write, and was sent only then.
+            self.record.update(comment_attempted_at=time.time())
             raise
         self.record.update(comment_id=comment_id)
         self._log("commented")

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from bot.comments.markdown import fenced
-from bot.github.errors import Refused
+from bot.github.errors import NotFound, Refused
 from bot.github.repository import UnreadableFile
 from bot.handlers.context import Context
 from bot.memory.backfill import Backfill
@@ -54,6 +54,8 @@ def _refresh(context: Context) -> tuple[RepositorySettings, str | None, bool]:
     """The last good settings, the present file's error, and whether that file may ask for shadow mode."""
     repository = context.repository
     stored = context.database.first(repositories.select().where(repositories.c.id == repository.id))
+    if not stored or stored.installation_id != context.job.installation_id:
+        _require_installed(context)
     settings = RepositorySettings.model_validate(stored.settings if stored else {})
     error, maybe_shadow, content = None, False, b""
     try:
@@ -84,6 +86,13 @@ def _refresh(context: Context) -> tuple[RepositorySettings, str | None, bool]:
                 "%s keeps its last good settings: %s, %s", repository.full_name, SETTINGS_PATH, summary
             )
     return settings, error, maybe_shadow
+
+
+def _require_installed(context: Context) -> None:
+    """Any token reads a public repository, so a job that waited could undo its removal or its transfer."""
+    name = context.repository.full_name
+    if not context.github.app.is_installed(context.job.installation_id, name):
+        raise NotFound(f"{name} is no longer in installation {context.job.installation_id}")
 
 
 def _report(error: str, author: str | None) -> str:

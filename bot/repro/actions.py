@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.commands.command import Call, Declined
+from bot.commands.finding import is_cancel
 from bot.comments.markdown import fenced
 from bot.comments.repro_plan import commands_of
 from bot.github.models import Comment, Role
@@ -19,6 +20,7 @@ from bot.repro.following import ask_to_stop, follow_soon
 from bot.repro.offer import ReproState, planner_for, report_text
 from bot.repro.plan import Plan, Wish
 from bot.settings import SETTINGS_PATH
+from bot.store.commands import CommandRecord
 from bot.store.runs import HeldBecause, Run, Runs
 from bot.store.tables import repositories
 from classifier import Diagnosis
@@ -29,6 +31,7 @@ def request_run(call: Call, wish: Wish) -> Run:
     context = call.context
     runs = Runs(context.database, context.job.repository_id)
     if (run := runs.get(run_id := _run_id(call))) is None:
+        _check_not_taken_back(call)
         run, others = _new_run(call, wish, run_id), runs.of_issue(call.number)
         for twin in _twins(run, others):
             # The second attempt at this very call finds the twin approved.
@@ -117,6 +120,17 @@ def _run_id(call: Call) -> str:
 def _require_write(call: Call) -> None:
     if call.role < Role.WRITE:
         raise Declined("That needs write permission in this repository.")
+
+
+def _check_not_taken_back(call: Call) -> None:
+    """A request that had to be caught up may come after the `/repro cancel` that was meant for it."""
+    if call.comment_id is None:
+        return
+    context = call.context
+    record = CommandRecord(context.database, context.job.repository_id, call.comment_id)
+    cancellers = {row.author for row in record.later_on_issue(call.number) if any(map(is_cancel, row.lines))}
+    if any(context.repository.role(login) >= Role.WRITE for login in cancellers):
+        raise Declined("This reached the bot after a later `/repro cancel`, so nothing was started.")
 
 
 def _check_on(call: Call) -> None:

@@ -115,11 +115,15 @@ def _submit(context: Context, runs: Runs, run: Run, runner: NamedRunner) -> None
     _announce(context, runs, run)
     if run.cancelled_by:
         return
-    runs.update(run, flush=True, submitted_at=time.time())
+
+    def note_attempt() -> None:
+        runs.update(run, flush=True, submitted_at=time.time())
+
+    note_attempt()
     try:
-        state = backend.submit(request)
+        state = backend.submit(replace(request, starting_now=note_attempt))
     finally:
-        runs.update(run, submitted_at=time.time())
+        note_attempt()
     runs.update(run, backend_state=state)
 
 

@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bot.disk import flush_folder
+
 FOLDER = "credentials"
 SETTINGS_FILE = "app.json"
 KEY_FILE = "app.pem"
@@ -75,9 +77,9 @@ class Reservation:
         """Both files appear at once, and never over another App's. After an OSError, it can be repeated."""
         self._draft.mkdir(mode=0o700, exist_ok=True)
         self._write(credentials.files())
-        _flush(self._draft)
+        flush_folder(self._draft)
         self._draft.rename(credentials_folder(self._data_dir))
-        _flush(self._data_dir)
+        flush_folder(self._data_dir)
 
     def release(self) -> None:
         shutil.rmtree(self._draft, ignore_errors=True)
@@ -89,13 +91,3 @@ class Reservation:
                 file.write(text.encode())
                 file.truncate()
                 os.fsync(file.fileno())
-
-
-def _flush(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError:
-        pass  # some network file systems cannot flush a folder
-    finally:
-        os.close(descriptor)

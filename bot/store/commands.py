@@ -1,6 +1,7 @@
 """A comment that holds commands: as it was delivered, and what came of it."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -40,6 +41,11 @@ class CommandRecord:
     def erase_text(self) -> None:
         """Its comment was deleted. The row stays, so that a repeated delivery is not obeyed."""
         self._database.run(commands.update().where(self._where).values(lines=[], reply=""))
+
+    def later_on_issue(self, number: int) -> Sequence[Row]:
+        """The comments that were written after this one, and obeyed before it."""
+        later = (self._in_repository, commands.c.number == number, commands.c.comment_id > self.comment_id)
+        return self._database.run(sa.select(commands.c.author, commands.c.lines).where(*later))
 
     def count_in_last_hour(self, author: str) -> int:
         recent = (self._in_repository, commands.c.author == author, commands.c.obeyed_at > time.time() - 3600)

@@ -124,6 +124,24 @@ class Database:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
 
+def usable_url(text: str) -> sa.URL:
+    """Raises ValueError, with words that follow the variable's name and never quote its password."""
+    try:
+        url: sa.URL | None = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    # The rest of such a password would be taken for the host, which errors name.
+    if text.count("@") > 1 and (url is None or (url.password and "@" in f"{url.host}{url.database}")):
+        raise ValueError("has an @ in its password: write that as %40")
+    if (
+        not url
+        or url.get_backend_name() not in ("sqlite", "postgresql")
+        or url.database in (None, "", ":memory:")
+    ):
+        raise ValueError("names no SQLite file or PostgreSQL database")
+    return url
+
+
 def reason_of(error: BaseException) -> str:
     """One line, without the statement."""
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]

@@ -15,6 +15,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from bot.disk import flush_folder
+
 FORMAT = 1
 _MAGIC = b'{"crashbot_backup":'
 _CHECKSUM = b'{"sha256":'
@@ -41,13 +43,7 @@ def write_archive(path: Path, entries: Iterable[object]) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    except OSError:
-        pass  # some network file systems cannot flush a folder
-    finally:
-        os.close(folder)
+    flush_folder(path.parent)
 
 
 def read_archive(path: Path) -> Iterator[Any]:

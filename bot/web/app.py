@@ -7,7 +7,7 @@ from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from bot.settings.operator import OperatorSettings
-from bot.store.database import Database
+from bot.store.database import Database, reason_of
 from bot.web.access import install_access
 from bot.web.api import api_blueprint
 from bot.web.health import health_blueprint
@@ -47,5 +47,5 @@ def _refuse(error: HTTPException) -> Response:
 
 
 def _database_failed(error: sa.exc.SQLAlchemyError) -> Response:
-    log.error("The database is unavailable: %s", str(error).splitlines()[0])
+    log.error("The database is unavailable: %s", reason_of(error))
     return _refuse(ServiceUnavailable("The database is unavailable. Try again."))

@@ -51,8 +51,10 @@ def find_repository() -> None:
     arguments = request.view_args or {}
     name = f"{arguments.pop('owner')}/{arguments.pop('repo')}" if "owner" in arguments else None
     repository = hub.names.get(name) if name else hub.repositories.get(arguments.pop("repository_id"))
-    if repository is None or repository.installation is not installation:
+    if repository is None or (repository.private and repository.installation is not installation):
         fail(404)
+    if repository.installation is not installation and request.method != "GET":
+        fail(403, "Resource not accessible by integration")
     if name and name != repository.full_name:
         rest = request.url.partition(f"/repos/{name}")[2]
         location = f"{hub.json.web_url}{API_PATH}/repositories/{repository.id}{rest}"

@@ -1,12 +1,18 @@
 import json
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 
 from bot.cli import main
+from bot.cli.storage import prepare_storage
 from bot.jobs.job import Job
+from bot.settings.operator import StorageSettings
+from bot.store.database import Database
 from bot.store.failed_jobs import keep_failed
 from bot.store.inbox import waiting_deliveries
+from bot.store.migrate import exclusive, upgrade
+from bot.store.schema import stored_revision
 
 JOBS = [
     Job("triage_issue", 1, 2, f"issue {number}", {"number": number}, f"guid-{number}") for number in (1, 2, 3)
@@ -65,3 +71,27 @@ def test_a_folder_with_no_database_is_not_an_empty_list(tmp_path):
 def test_a_worker_on_sqlite_is_refused(tmp_path):
     result = crashbot("worker", data_dir=tmp_path)
     assert (result.exit_code, "need PostgreSQL" in result.output) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["jobs", "queue"])
+def test_looking_never_migrates(command, tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path}/crashbot.sqlite")) as database:
+        with exclusive(database) as connection:
+            upgrade(connection, "0003")
+        result = crashbot(command, data_dir=tmp_path)
+        assert (result.exit_code, "from an older crashbot" in result.output) == (1, True)
+        with database.engine.connect() as connection:
+            assert stored_revision(connection) == "0003"
+
+
+@pytest.mark.parametrize("command", ["jobs", "doctor"])
+@pytest.mark.parametrize("password", ["a@b:SecretTail", "p@SecretTail", "p@Secret/Tail"])
+def test_a_password_that_breaks_the_address_is_not_printed(command, password, tmp_path):
+    url = f"postgresql://crashbot:{password}@/crashbot?host={tmp_path}"
+    output = crashbot(command, database_url=url, data_dir=tmp_path).output
+    assert ("%40" in output, "Tail" in output) == (True, False)
+
+
+def test_a_new_database_is_readable_by_its_owner_only(tmp_path):
+    prepare_storage(StorageSettings(data_dir=tmp_path, database_url=None))
+    assert (tmp_path / "crashbot.sqlite").stat().st_mode & 0o077 == 0

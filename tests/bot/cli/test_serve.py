@@ -44,7 +44,6 @@ def refusal(github, tmp_path, monkeypatch):
         ({"write_interval": -1}, "CRASHBOT_WRITE_INTERVAL"),
         ({"data_dir": "junk/data"}, "CRASHBOT_DATA_DIR"),
         ({"database_url": "sqlite://"}, "CRASHBOT_DATABASE_URL"),
-        ({"database_url": "nonsense"}, "cannot open the database"),
         ({"database_url": "sqlite:///junk"}, "not a database"),
         ({}, "already in use"),
     ],

@@ -32,7 +32,9 @@ def test_installation_tokens(github, hub, repo):
     hub.create_repository("stranger/project").installation.tokens["foreign"] = time.time() + 600
     url = hub.json.repository_url(repo)
     statuses = [status_of(url, f"token {token}") for token in ("good", "expired", "unknown", "foreign")]
-    assert statuses == [200, 401, 401, 404]
+    assert statuses == [200, 401, 401, 200]
+    repo.private = True
+    assert status_of(url, "token foreign") == 404
 
 
 def test_an_issue_can_be_filed_and_read_in_a_browser(github, repo):

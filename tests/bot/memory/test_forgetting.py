@@ -107,3 +107,16 @@ def test_a_deleted_comment_goes_even_while_an_attachment_cannot_be_read(github, 
     hub.delete_comment(issue, comment)
     bot.settle()
     assert bot.stored(issue).diagnosis["crashes"] == []
+
+
+def test_a_job_that_waited_does_not_take_a_moved_repository_back(github, bot, hub, repo):
+    kept, former = bot.file(repo, lease()), repo.installation
+    github.faults.add(Fault(r"^GET .*/issues/2$", 503))
+    bot.file(repo, ROPE)
+    assert bot.waiting
+    hub.transfer_repository(repo, f"new-{former.account}")
+    bot.settle()
+    bot.resume()
+    hub.uninstall(former)
+    bot.settle()
+    assert bot.stored(kept)

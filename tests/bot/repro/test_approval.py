@@ -179,6 +179,37 @@ def test_a_command_is_ignored_when_an_hour_old(world, age, statuses):
     assert world.statuses(issue) == statuses
 
 
+def delayed(world, issue, command):
+    """A maintainer's comment, and its delivery of a minute ago that has yet to arrive."""
+    comment = world.hub.comment(issue, command, "maintainer")
+    delivery = world.hub.webhooks.log.pop()
+    delivery.payload["comment"]["created_at"] = timestamp(time.time() - 60)
+    return comment, lambda: world.deliver(delivery.event, delivery.payload, delivery.guid)
+
+
+def test_a_late_command_whose_comment_is_deleted_can_only_cancel(world):
+    issue = world.file()
+    world.say(issue, "/repro -- pytest")
+    comment, arrive = delayed(world, issue, "/repro -- pytest -x\n/repro cancel")
+    world.store.update(world.runs(issue)[0], requested_at=time.time() - 120)
+    world.hub.delete_comment(issue, comment)
+    world.step(follow=False)
+    arrive()
+    world.step(follow=False)
+    assert [run.cancelled_by for run in world.runs(issue)] == ["maintainer"]
+
+
+@pytest.mark.parametrize(("by", "statuses"), [("maintainer", []), ("stranger", ["queued"])])
+def test_a_late_request_yields_to_a_maintainers_later_cancel(world, by, statuses):
+    issue = world.file()
+    _, arrive = delayed(world, issue, "/repro -- pytest")
+    world.say(issue, "/repro cancel", by)
+    arrive()
+    world.step(follow=False)
+    assert world.statuses(issue) == statuses
+    assert ("after a later `/repro cancel`" in issue.bot_comments[-1].body) == (not statuses)
+
+
 def test_bots_edits_and_shadow_mode_start_nothing(world):
     issue = world.file()
     world.say(issue, "/repro", "helper[bot]")
