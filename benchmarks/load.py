@@ -10,6 +10,7 @@ The stand-in, the sender and the database share the machine with the bot. Exits 
 
 import argparse
 import asyncio
+import gc
 import json
 import math
 import os
@@ -76,6 +77,8 @@ def send_load(port: int, requests: list[bytes], rate: float) -> list[float]:
             sending.append(asyncio.create_task(send(request, due)))
         return await asyncio.gather(*sending)
 
+    # A full collection stops the sender for over 100 ms, which would count against the server.
+    gc.disable()
     return asyncio.run(send_all())
 
 

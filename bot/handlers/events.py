@@ -66,6 +66,9 @@ class _Comment(BaseModel):
 class _CommentEvent(_IssueEvent):
     comment: _Comment
 
+    def diagnosis_job(self) -> list[Job]:
+        return [] if self.comment.by_bot else self.issue_job("triage_issue", new_comment=self.comment.id)
+
 
 class _Label(BaseModel):
     name: str
@@ -161,13 +164,12 @@ def _account_renamed(payload: dict[str, Any]) -> list[Job]:
 
 
 def _comment_written(payload: dict[str, Any]) -> list[Job]:
-    event = _CommentEvent.model_validate(payload)
-    return [] if event.comment.by_bot else event.issue_job("triage_issue", new_comment=event.comment.id)
+    return _CommentEvent.model_validate(payload).diagnosis_job()
 
 
 def _comment_created(payload: dict[str, Any]) -> list[Job]:
-    jobs = _comment_written(payload)
     event = _CommentEvent.model_validate(payload)
+    jobs = event.diagnosis_job()
     if not _brings_commands(event):
         return jobs
     # A subject of their own, so that commands never wait for a diagnosis.

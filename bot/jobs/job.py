@@ -1,6 +1,6 @@
 """A unit of work. It is stored, so it holds ids and never users' text."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 # Someone is waiting for these. They go first, and have slots and writes that no other job may use.
@@ -47,7 +47,7 @@ class Job:
 
     def to_json(self) -> dict[str, Any]:
         """`Job(**...)` reads it back."""
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 class Later(Exception):

@@ -37,7 +37,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         options = {
             "bind": f"fd://{sys.argv[1]}",
             "workers": 1,
-            "worker_class": "gthread",
+            "worker_class": "bot.web.connections.Worker",
             "threads": 16,
             "graceful_timeout": math.ceil(drain_seconds()) + 1,
             "logger_class": _SharedLog,
