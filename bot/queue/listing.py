@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -27,9 +26,9 @@ _FEW = 500
 GROUP_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
-def list_groups(database: Database, repository_id: int, query: Query) -> Listing:
+def list_groups(database: Database, repository_id: int, query: Query, *, hurried: bool = False) -> Listing:
     now = time.time()
-    refresh(database, repository_id, now)
+    refresh(database, repository_id, now, hurried=hurried)
     every = _count(database, repository_id, Query(), now)
     narrow = _search if query.search else _filter
     sizes, numbers = narrow(database, repository_id, query, now, every)
@@ -91,8 +90,12 @@ def _filter(
     """How many groups pass the filters, and the numbers of those on the page."""
     filters = list(_filters(queue_groups, repository_id, query, now))
     sizes = _count(database, repository_id, query, now) if len(filters) > 1 else every
+    return sizes, _page(database, query, filters)
+
+
+def _page(database: Database, query: Query, filters: list[Condition]) -> list[int]:
     page = _ordered(query).where(*filters).limit(PAGE_SIZE).offset((query.page - 1) * PAGE_SIZE)
-    return sizes, [row.number for row in database.run(page)]
+    return [row.number for row in database.run(page)]
 
 
 def _search(
@@ -100,16 +103,19 @@ def _search(
 ) -> tuple[Sizes, list[int]]:
     """As `_filter`, reading the words only once, and taking the order from its index."""
     ours, *filters = _filters(queue_groups, repository_id, query, now)
-    matching = sa.select(_joined(queue_groups.c.number), _joined(queue_groups.c.views))
-    numbers, views = database.run(matching.where(ours, *filters))[0]
-    matches, end = set(numbers.split()), query.page * PAGE_SIZE
-    sizes = {int(bits): count for bits, count in Counter(views.split()).items()}
+    matching = sa.select(queue_groups.c.views, sa.func.count(), _joined(queue_groups.c.number))
+    found = database.run(matching.where(ours, *filters).group_by(queue_groups.c.views))
+    sizes, end = {views: count for views, count, _ in found}, query.page * PAGE_SIZE
+    if not (misses := max(_sum(every, query.view) - _sum(sizes, query.view), 0)):
+        return sizes, _page(database, query, [ours])
+    matches = set(" ".join(numbers for views, _, numbers in found if views & VIEW_BITS[query.view]).split())
     if len(matches) <= _FEW:
         few = queue_groups.c.number.in_(list(map(int, matches)))
-        rows = database.run(sa.select(*_keys(query.sort), queue_groups.c.views).where(ours, few))
-        ranked = [row.number for row in sorted(rows, reverse=True) if row.views & VIEW_BITS[query.view]]
-        return sizes, ranked[end - PAGE_SIZE : end]
-    misses = max(_sum(every, query.view) - _sum(sizes, query.view), 0)
+        # The sum keeps SQLite from reading the whole of the order's index instead.
+        rows = database.run(
+            sa.select(*_keys(query.sort)).where(queue_groups.c.repository_id + 0 == repository_id, few)
+        )
+        return sizes, [row.number for row in sorted(rows, reverse=True)[end - PAGE_SIZE : end]]
     enough = _ordered(query).where(ours).limit(end + misses).subquery()
     ordered = database.run(sa.select(_joined(enough.c.number)))[0][0].split()
     return sizes, list(map(int, islice(filter(matches.__contains__, ordered), end - PAGE_SIZE, end)))

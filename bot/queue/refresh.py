@@ -18,6 +18,8 @@ from bot.store.tables import repositories
 
 # Groups stored in one statement. SQLite's other writers wait for it.
 BATCH = 200
+# Rebuilding a group of so many reports takes half as long as the rest of a page.
+LARGE = 1000
 
 _COLUMNS = (
     *("views", "number", "priority", "reports", "reporters", "first_seen", "last_seen"),
@@ -39,14 +41,22 @@ _IN_TURN = "FROM (SELECT pg_advisory_xact_lock(hashtext('queue'), hashint8(%(rep
 
 
 def refresh(
-    database: Database, repository_id: int, now: float, group_ids: Collection[str] | None = None
+    database: Database,
+    repository_id: int,
+    now: float,
+    group_ids: Collection[str] | None = None,
+    *,
+    hurried: bool = False,
 ) -> None:
-    """One query when nothing is due."""
+    """One query when nothing is due. If `hurried`, a very large group is left to a worker's next round."""
     due = sa.select(*_TOKENS).where(
         queue_groups.c.repository_id == repository_id, queue_groups.c.due_at <= now
     )
     if group_ids is not None:
         due = due.where(queue_groups.c.group_id.in_(group_ids))
+    if hurried:
+        # One with no words is new, or has lost an issue.
+        due = due.where((queue_groups.c.reports < LARGE) | queue_groups.c.words.is_(None))
     if rows := database.run(due):
         _rebuild(database, repository_id, rows, now)
         # A group that lost some text meanwhile was not stored.

@@ -48,14 +48,16 @@ queue_groups = sa.Table(
     # The rest of what a row shows.
     sa.Column("shown", sa.JSON),
     sa.Index("queue_groups_due", "repository_id", "due_at"),
-    # These hold all that the filters use, so that only a search reads the rows themselves.
+    # These hold all that the filters use, so that no list reads the rows themselves.
     sa.Index("queue_groups_counted", "repository_id", *_FILTERED),
     *(
         sa.Index(f"queue_groups_by_{keys[0]}", "repository_id", *dict.fromkeys((*keys, *_FILTERED)))
         for keys in ORDERS.values()
     ),
-    # By this one, SQLite searches the rows in the order in which they lie in its file.
-    sa.Index("queue_groups_searched", "repository_id"),
+    # Half the size of the rows. PostgreSQL's index entries are too small for a large group's words.
+    sa.Index("queue_groups_searched", "repository_id", *_FILTERED, "number", "words").ddl_if(
+        dialect="sqlite"
+    ),
     sa.Index("queue_groups_by_number", "number", "repository_id"),
 )
 

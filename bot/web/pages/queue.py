@@ -14,7 +14,7 @@ from bot.queue.overview import overview
 from bot.queue.query import BadQuery, parse_query, query_args
 from bot.web.access import current_viewer
 from bot.web.pages.chart import chart_of
-from bot.web.pages.rendering import here, page_of, render, scope
+from bot.web.pages.rendering import act_ids, here, page_of, render, scope
 from bot.web.pages.status import repository_status
 
 
@@ -30,7 +30,8 @@ def queue() -> ResponseReturnValue:
         query = parse_query({key: value for key, value in request.args.items() if key != "acts"})
     except BadQuery as error:
         abort(400, str(error))
-    listing = list_groups(*scope(), query)
+    # What the viewer has just done must show, whatever the size of its group.
+    listing = list_groups(*scope(), query, hurried=not act_ids())
     pages = max(1, math.ceil(listing.total / PAGE_SIZE))
     # The last page has just been cleared.
     if query.page > pages:

@@ -22,7 +22,10 @@ def test_the_migrations_give_the_tables_and_can_run_again(database):
     add_delivery(database, "a", "issues", [JOB])
     migrate(database)
     with database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        differences = compare_metadata(MigrationContext.configure(connection), metadata)
+    # Alembic does not see that an index is for SQLite alone.
+    expected = [] if database.is_sqlite else [("add_index", "queue_groups_searched")]
+    assert [(kind, item.name) for kind, item in differences] == expected
     assert waiting_deliveries(database) == {"a": [JOB]}
 
 

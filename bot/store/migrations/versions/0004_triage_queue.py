@@ -27,8 +27,8 @@ def upgrade() -> None:
     op.add_column("corrections", sa.Column("was", sa.Text))
     op.drop_index("issues_by_group_id", "issues")
     op.create_index("issues_by_group_id", "issues", ["repository_id", "group_id", "number"])
-    _create_tables()
     sqlite = op.get_bind().dialect.name == "sqlite"
+    _create_tables(sqlite)
     op.execute(_mark("SELECT repository_id, group_id FROM issues"))
     op.execute(_count(f"SELECT {_COUNTED}, 1 AS step FROM issues", sqlite))
     for table in ("issues", "runs", "corrections"):
@@ -39,7 +39,7 @@ def upgrade() -> None:
         op.execute(statement)
 
 
-def _create_tables() -> None:
+def _create_tables(sqlite: bool) -> None:
     op.create_table(
         "queue_groups",
         _repository_key(),
@@ -62,7 +62,10 @@ def _create_tables() -> None:
         keys = [key, "number"] if key.endswith("_seen") else [key, "last_seen", "number"]
         columns = list(dict.fromkeys(["repository_id", *keys, *filtered]))
         op.create_index(f"queue_groups_by_{key}", "queue_groups", columns)
-    op.create_index("queue_groups_searched", "queue_groups", ["repository_id"])
+    if sqlite:
+        op.create_index(
+            "queue_groups_searched", "queue_groups", ["repository_id", *filtered, "number", "words"]
+        )
     op.create_index("queue_groups_by_number", "queue_groups", ["number", "repository_id"])
     op.create_table(
         "queue_counts",

@@ -146,3 +146,19 @@ def test_a_database_from_before_the_queue_shows_all_of_it(stored, tmp_path, requ
         assert list_groups(old, stored.id, Query(view="all")) == stored.listing()
         assert overview(old, stored.id) == overview(stored.database, stored.id)
     assert stored.listing().total == 2
+
+
+def test_a_hurried_reader_leaves_a_large_group_to_the_worker_unless_it_lost_an_issue(stored, monkeypatch):
+    def reports():
+        listing = list_groups(stored.database, stored.id, Query(view="all", sort="reports"), hurried=True)
+        return [group.reports for group in listing.groups]
+
+    monkeypatch.setattr(refresh, "LARGE", 3)
+    stored.file(), stored.file(), stored.file(), stored.file(ROPE)
+    assert reports() == [3, 1]
+    stored.file(), stored.file(ROPE)
+    assert reports() == [3, 2]
+    refresh.refresh_all(stored.database)
+    assert reports() == [4, 2]
+    stored.issue(1).delete()
+    assert reports() == [3, 2]
