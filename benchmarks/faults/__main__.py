@@ -39,9 +39,8 @@ def main() -> int:
     parser.add_argument("--deliveries", type=int, default=5000, help="from people; the bot's writes add more")
     parser.add_argument("--rounds", type=int, default=2, help="how often each kind of outage happens")
     parser.add_argument("--rate", type=float, default=25, help="people's deliveries a second, at most")
-    parser.add_argument(
-        "--limit-scale", type=float, default=6, help="write limits, as a multiple of GitHub's"
-    )
+    parser.add_argument("--minute-scale", type=float, default=2, help="writes a minute, in GitHub's limits")
+    parser.add_argument("--hour-scale", type=float, default=6, help="writes an hour, in GitHub's limits")
     parser.add_argument("--lease-seconds", type=float, default=8)
     parser.add_argument("--github-timeout", type=int, default=15, help="how long the bot waits for GitHub")
     parser.add_argument("--seed", type=int, default=1)

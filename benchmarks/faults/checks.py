@@ -1,10 +1,12 @@
-"""What must be true at the end, judged from GitHub's side. Each check returns what it found wrong."""
+"""What must be true at the end, judged from GitHub's side where that can tell. Each check returns its faults."""
 
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+
+import sqlalchemy as sa
 
 from benchmarks.faults.people import Repro
 from bot.demo.standin import StandIn
@@ -15,6 +17,9 @@ from bot.github import models
 from bot.handlers.decision import Snapshot, decide
 from bot.handlers.marker import MARKER
 from bot.settings.repository import RepositorySettings
+from bot.store.database import Database
+from bot.store.failed_jobs import list_failed
+from bot.store.tables import deliveries
 
 _MARKER = re.compile(r"<!-- crashbot:(\S+)[^>]*-->\s*$")
 _WRITE = re.compile(r"(?:POST|PATCH|PUT|DELETE) /api/v3/repos/([^/]+)/")
@@ -80,6 +85,15 @@ def unfinished_runs(repros: Iterable[Repro], starts: Sequence[str]) -> list[str]
         if not ended:
             unfinished.append(f"{_name(repro.issue)}: {repro.token} stands at {said[:160]!r}")
     return unfinished
+
+
+def never_stored(log: Iterable[Delivery], database: Database) -> list[str]:
+    stored = {row.guid for row in database.run(sa.select(deliveries.c.guid))}
+    return [f"{each.event} {each.guid} ({each.status})" for each in log if each.guid not in stored]
+
+
+def given_up(database: Database) -> list[str]:
+    return [str(job) for job in list_failed(database)]
 
 
 def busiest(requests: Iterable[Request], seconds: float) -> dict[str, int]:

@@ -25,12 +25,9 @@ from bot.demo.standin import StandIn
 from bot.demo.standin.state import BOT
 from bot.jobs.counts import count_jobs
 from bot.store.database import Database
-from bot.store.failed_jobs import list_failed
 from bot.store.pacing import PER_HOUR, PER_MINUTE
-from bot.store.tables import deliveries
 from tests.postgres import running_cluster
 
-GITHUB_LIMITS = {60: 80, 3600: 500}
 FLEETS = {"postgresql": ["serve", "serve", "worker", "worker"], "sqlite": ["serve"]}
 CATCH_UP_SECONDS = 5
 # One request for a repro in so many deliveries.
@@ -49,14 +46,15 @@ class Plan:
     rounds: int
     rate: float
     # The bot may write this many times as much as GitHub allows.
-    limit_scale: float
+    minute_scale: float
+    hour_scale: float
     lease_seconds: float
     github_timeout: int
     seed: int
 
     @property
     def limits(self) -> dict[float, int]:
-        return {seconds: round(most * self.limit_scale) for seconds, most in GITHUB_LIMITS.items()}
+        return {60: round(80 * self.minute_scale), 3600: round(500 * self.hour_scale)}
 
 
 @dataclass(frozen=True)
@@ -99,8 +97,8 @@ class FaultRun(ExitStack):
         settings = {
             "database_url": url,
             "runners_file": self.projects.runners_file,
-            "writes_per_minute": round(PER_MINUTE * plan.limit_scale),
-            "writes_per_hour": round(PER_HOUR * plan.limit_scale),
+            "writes_per_minute": round(PER_MINUTE * plan.minute_scale),
+            "writes_per_hour": round(PER_HOUR * plan.hour_scale),
             "lease_seconds": plan.lease_seconds,
             "github_timeout": plan.github_timeout,
             "catch_up_seconds": CATCH_UP_SECONDS,
@@ -168,9 +166,7 @@ class FaultRun(ExitStack):
         return len(self.github.hub.webhooks.log)
 
     def _not_stored(self) -> list[str]:
-        log = list(self.github.hub.webhooks.log)
-        stored = {row.guid for row in self.database.run(sa.select(deliveries.c.guid))}
-        return [f"{each.event} {each.guid} ({each.status})" for each in log if each.guid not in stored]
+        return checks.never_stored(list(self.github.hub.webhooks.log), self.database)
 
     def _problems(self, drained: bool) -> dict[str, list[str]]:
         github, repros, starts = self.github, self.projects.repros, self.projects.starts()
@@ -184,7 +180,7 @@ class FaultRun(ExitStack):
             "repros not ended": checks.unfinished_runs(repros, starts),
             "write limits broken": checks.broken_limits(github.faults.requests, self.plan.limits),
             "deliveries never stored": self._not_stored(),
-            "jobs left or given up": left + [str(job) for job in list_failed(self.database)],
+            "jobs left or given up": left + checks.given_up(self.database),
         }
 
     def _traffic(self) -> dict[str, object]:

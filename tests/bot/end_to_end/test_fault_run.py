@@ -15,11 +15,15 @@ from bot.demo.standin import StandIn
 from bot.demo.standin.faults import Request
 from bot.demo.standin.state import BOT
 from bot.handlers.marker import sign
+from bot.jobs.job import Job
+from bot.store.failed_jobs import keep_failed
+from bot.store.inbox import add_delivery
 from tests.bot.backends.scheduled import WORKFLOW, WORKFLOW_PATH
 from tests.postgres import programs
 from tests.support import lacking, require_programs
 
-SHORT = ["--deliveries", "150", "--rounds", "1", "--rate", "10", "--github-timeout", "4", "--json"]
+SHORT = ["--minute-scale", "6"]
+SHORT += ["--deliveries", "150", "--rounds", "1", "--rate", "10", "--github-timeout", "4", "--json"]
 OUTAGES = {
     "sqlite": ["database locked"],
     "postgresql": ["database crashed and restarted", "kill -9 of a whole worker"],
@@ -139,6 +143,17 @@ def test_writes_are_counted_by_installation_in_a_sliding_window():
     assert not checks.broken_limits(within, {60: 2})
     assert checks.broken_limits([*within, write("a/y", 109, "DELETE")], {60: 2})
     assert checks.broken_limits(within, {60: 2, 3600: 2})
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_delivery_that_is_not_stored_and_a_job_that_is_given_up_count(hub, repo, database):
+    hub.open_issue(repo, "It crashes", QUESTION)
+    delivery = hub.webhooks.log[-1]
+    assert checks.never_stored([delivery], database)
+    add_delivery(database, delivery.guid, delivery.event, [])
+    assert not checks.never_stored([delivery], database) + checks.given_up(database)
+    keep_failed(database, delivery.guid, Job("triage_issue", 1, 2, "issue 1"), 30, "Unavailable")
+    assert checks.given_up(database)
 
 
 def test_a_backlog_that_does_not_shrink_is_a_stall():
