@@ -1,4 +1,4 @@
-"""What must be true at the end, judged from GitHub's side where that can tell. Each check returns its faults."""
+"""What must be true at the end, judged by GitHub where it can tell. Each check returns what is wrong."""
 
 import re
 from bisect import bisect_left
