@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from repro_runner import assets, trees
+from repro_runner.cancelling import deferring_cancellation
 from repro_runner.errors import CannotRun
 from repro_runner.job import Host, Step
 from repro_runner.sandbox import bubblewrap
@@ -53,6 +54,7 @@ class Sandbox:
         if self.confined:
             self._check()
 
+    @deferring_cancellation()
     def close(self) -> None:
         self._starter.close()
 
@@ -84,6 +86,7 @@ class Sandbox:
             stream.truncate(0)
         return events.decode(errors="replace")
 
+    @deferring_cancellation()
     def run(
         self,
         step: Step,

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from repro_runner import trees
+from repro_runner.cancelling import raise_if_cancelled
 from repro_runner.sandbox.processes import ProcessTree
 
 Stop = Literal["time", "idle", "output", "disk"]
@@ -111,6 +112,7 @@ class Watch:
         return None
 
     def _running(self) -> bool:
+        raise_if_cancelled()
         if self._open:
             self._read(_POLL_SECONDS)
         else:

@@ -16,6 +16,9 @@ from click.testing import CliRunner
 from bot.cli.repro import command
 from bot.settings.repository import parse_settings
 from repro_runner import Result
+from repro_runner.cancelling import cancel_on_signals
+from repro_runner.sandbox.starter import Starter
+from tests.support import require_programs
 
 REPORT = "```\n$ ./run\nValueError: the buffer is too small\n```"
 FAIL = "echo 'ValueError: the buffer is too small'; exit 1"
@@ -141,3 +144,26 @@ def test_a_plan_says_what_is_missing(repository, folder):
     decision = json.loads(plan_with_examples(repository, folder, "vllm serve Qwen/Qwen2-7B -tp 16", "--json"))
     assert (decision["offered"], decision["job"]) == (False, None)
     assert decision["missing"] == ["It needs 16 GPUs, and the nearest runner has 8."]
+
+
+def test_a_cancel_while_a_sandbox_starts_leaves_nothing(repository, monkeypatch):
+    require_programs("bwrap")
+    repository.commit({"run": "#!/bin/sh\nexec sleep 600"})
+    start, started = Starter.start, []
+
+    def start_and_cancel(self, options, command):
+        processes = start(self, options, command)
+        if "./run" in command:
+            started.append(processes.process)
+            signal.raise_signal(signal.SIGTERM)
+        return processes
+
+    monkeypatch.setattr(Starter, "start", start_and_cancel)
+    usual = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)}
+    try:
+        cancel_on_signals()
+        assert repository.repro(REPORT, command="./run").status == "cancelled"
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+    assert [process.returncode is not None for process in started] == [True]

@@ -82,7 +82,7 @@ def test_amd(folder, all_visible):
 
 
 def test_a_job_gets_only_its_own_gpu_and_the_operators_devices(two_nvidia, repository, folder):
-    repository.commit({"run": f"#!/bin/sh\necho $CUDA_VISIBLE_DEVICES $(ls {folder}/dev); sleep 0.6"})
+    repository.commit({"run": f"#!/bin/sh\necho $CUDA_VISIBLE_DEVICES $(ls {folder}/dev); sleep 4"})
     other_job = gpu.Lease(folder / "locks")
     other_job.acquire(gpu.find_gpus(), 1, 0, lambda: None)
     host = Host(lock_dir=str(folder / "locks"), devices=[str(folder / "dev/other")])

@@ -62,11 +62,12 @@ def test_the_reports_other_command_is_tried(repository):
     assert (result.verdict, result.command) == ("reproduced", "./run --large")
 
 
-def test_a_deadlock_is_ended_and_its_stacks_are_kept(repository):
+def test_a_deadlock_is_ended_and_its_stacks_are_kept(repository, monkeypatch):
     require_programs("gdb")
+    monkeypatch.setattr("repro_runner.lab._PATIENCE", 1)
     script = "import threading\ndef wait_for_worker():\n    threading.Event().wait()\nwait_for_worker()"
     repository.commit({"train.py": script})
-    result = repository.repro("It hangs.\n```\n$ python train.py\n```", runs=1, limits=Limits(idle_seconds=1))
+    result = repository.repro("It hangs.\n```\n$ python train.py\n```", runs=1, limits=Limits(idle_seconds=4))
     assert result.verdict == "reproduced"
     assert "in wait_for_worker" in result.crashes[0].output
     assert any("sem" in name or "futex" in name or "lock" in name for name in result.native_frames)
@@ -99,11 +100,13 @@ def test_a_diagnostic_changes_the_diagnosis(repository):
     assert result.evidence[0].tool == "CUDA_LAUNCH_BLOCKING=1"
 
 
-def test_what_does_not_fit_the_budget_is_quoted(repository):
-    repository.commit({"run": "#!/bin/sh\nsleep 2; echo 'ValueError: too large to fit'; exit 1"})
+def test_what_does_not_fit_the_budget_is_quoted(repository, monkeypatch):
+    left = property(lambda lab: 0.1 if lab.result.runs else 600)
+    monkeypatch.setattr("repro_runner.lab.Lab.seconds_left", left)
+    repository.commit({"run": "#!/bin/sh\nsleep 0.2; echo 'ValueError: too large to fit'; exit 1"})
     remedy = Change(env=(("SMALL", "1"),))
     report = "```\n$ ./run\nValueError: too large to fit\n```"
-    result = repository.repro(report, changes=[remedy], budget_minutes=3.9 / 60)
+    result = repository.repro(report, changes=[remedy])
     assert (result.verdict, result.runs, result.trials[0].outcome) == ("reproduced", 1, "inconclusive")
     assert [(item.experiment, item.minutes) for item in result.postponed] == [("repeat", 1), ("remedies", 1)]
 

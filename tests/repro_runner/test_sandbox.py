@@ -102,8 +102,8 @@ def test_processes_are_capped(repository, folder, as_user):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("head -c 3000000 /dev/zero | tr '\\0' x; sleep 5", "the cap on output"),
-        ("for i in 1 2 3 4; do head -c 600000 /dev/zero > f$i; done; sleep 5", "the cap on disk"),
+        ("head -c 3000000 /dev/zero | tr '\\0' x; sleep 60", "the cap on output"),
+        ("for i in 1 2 3 4; do head -c 600000 /dev/zero > f$i; done; sleep 60", "the cap on disk"),
         ("exec head -c 3000000 /dev/zero > one-file", "exit status 153"),
     ],
 )
