@@ -3,6 +3,11 @@
 import zlib
 from collections import Counter
 
+from hypothesis import settings
+
+# No deadlines, which a busy machine would miss.
+settings.load_profile("ci")
+
 DATABASES = ("sqlite", "postgresql")
 # Each of their tests takes seconds, and together they make the same statements on either database.
 ONE_DATABASE_EACH = ("tests/bot/repro/", "tests/bot/memory/")

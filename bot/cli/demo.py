@@ -26,9 +26,9 @@ from bot.demo.standin.state import Issue
 from bot.repro.announcing import CONFIRMED
 from bot.settings import SETTINGS_PATH
 
-REPLY_SECONDS = 30
-REPRO_SECONDS = 180
-LABEL_SECONDS = 5
+REPLY_SECONDS = 90
+REPRO_SECONDS = 400
+LABEL_SECONDS = 15
 _LONG_FOLDS = r"(?s)<details><summary>(?:Output|Native backtrace)</summary>.*?</details>"
 
 

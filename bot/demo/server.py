@@ -26,11 +26,14 @@ class ServerFailed(Exception):
 
 def wait_for(condition: Callable[[], object], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while not condition():
+    while True:
+        spent = time.thread_time()
+        if condition():
+            return True
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.02)
-    return True
+        # Asking must not take the processor from what is waited for.
+        time.sleep(min(0.02 + 10 * (time.thread_time() - spent), 0.5))
 
 
 class BotServer:

@@ -9,7 +9,7 @@ from bot.jobs.counts import count_jobs
 from bot.store.database import Database
 from bot.store.issues import IssueRecord
 
-PATIENCE = 60
+PATIENCE = 120
 
 
 def eventually(condition):

@@ -98,11 +98,11 @@ def test_server_errors_are_retried(bot, github, late):
 )
 def test_a_rate_limit_is_waited_out(bot, github, late, limit):
     issue, deliver = late
-    github.faults.add(limit(comments_of(issue)))
+    fault = github.faults.add(limit(comments_of(issue)))
     deliver()
     bot.settle()
     refused, accepted = github.faults.matching(comments_of(issue))
-    assert accepted.at - refused.at >= 2
+    assert accepted.at >= float(fault.headers.get("X-RateLimit-Reset", refused.at + 2))
     assert outcome(issue) == ANSWERED
 
 

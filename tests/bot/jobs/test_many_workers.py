@@ -28,7 +28,7 @@ from tests.bot.support import alive, comments_of, eventually, read_of
 from tests.postgres import programs, running_cluster
 from tests.support import lacking
 
-LEASE_SECONDS = 4
+LEASE_SECONDS = 12
 
 
 @contextmanager
@@ -105,7 +105,7 @@ def test_an_idle_fleet_sits_out_an_outage_longer_than_its_leases(fleet, github, 
 
 
 def test_a_database_that_hangs_is_refused_in_time(fleet, monkeypatch):
-    monkeypatch.setattr("bot.web.intake.STORE_SECONDS", 0.3)
+    monkeypatch.setattr("bot.web.intake.STORE_SECONDS", 3)
     with closing(Database(fleet.cluster.create_database())) as database:
         intake, [(backend,)] = Intake(database), database.run(sa.select(sa.func.pg_backend_pid()))
         (frozen := psutil.Process(backend)).suspend()

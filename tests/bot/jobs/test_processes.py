@@ -23,7 +23,7 @@ from tests.bot.support import alive, comments_of, eventually, read_of, running_b
 
 @pytest.fixture(scope="module")
 def bot(github, tmp_path_factory):
-    with running_bot(github, tmp_path_factory.mktemp("bot"), drain_seconds=2) as bot:
+    with running_bot(github, tmp_path_factory.mktemp("bot"), drain_seconds=5) as bot:
         yield bot
 
 

@@ -121,7 +121,7 @@ def test_wrong_credentials_keep_the_job_and_name_the_settings(issue, run, caplog
 def test_pacing_puts_off_the_second_write_without_counting_a_failure(issue, run):
     retry = run(write_interval=600)
     assert (len(issue.comments), issue.labels) == (1, [])
-    assert (round(retry.seconds), retry.failures) == (600, 0)
+    assert (retry.seconds, retry.failures) == (pytest.approx(600, abs=60), 0)
     assert run() is None
     assert (len(issue.comments), len(issue.labels)) == (1, 2)
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -15,7 +16,7 @@ from bot.repro.announcing import CONFIRMED, NOT_REPRODUCED
 from bot.settings import SETTINGS_PATH
 from bot.store.runs import DAY_SECONDS
 from tests.bot.repro.harness import CRASHING, FIXED, commit, report
-from tests.bot.support import alive, comments_of
+from tests.bot.support import alive, comments_of, eventually
 from tests.support import require_programs
 
 SLOW = "import sys, time\nif 'slow' in sys.argv:\n    time.sleep(50)\n" + CRASHING
@@ -43,6 +44,12 @@ def start_slow_run(world):
     issue = ask_for_slow_run(world)
     world.until(lambda: (found := world.runs(issue)[0].result) and found.stage == "repeat")
     return issue
+
+
+def is_running_slowly(runner):
+    with suppress(psutil.Error):
+        return any("slow" in child.cmdline() for child in runner.children())
+    return False
 
 
 def job_folder(world):
@@ -122,6 +129,8 @@ def test_a_private_repository_is_cloned_and_its_token_reaches_no_job(world, monk
     world.repo.private = True
     issue = start_slow_run(world)
     process = runner_process(world)
+    # Before that it has children that end at any moment.
+    eventually(lambda: is_running_slowly(process))
     seen = [repr([p.environ(), p.cmdline()]).encode() for p in (process, *process.children())]
     seen += [path.read_bytes() for path in world.data_dir.rglob("*") if path.is_file()]
     [token] = world.repo.installation.tokens
