@@ -16,10 +16,6 @@ from bot.store.schema import NewerSchema, newest_revision, stored_revision
 
 def prepare_storage(settings: StorageSettings) -> None:
     prepare_data_dir(settings)
-    # SQLite would let everyone read it. If this fails, opening it says why.
-    if file := _sqlite_file(settings):
-        with suppress(OSError):
-            file.touch(mode=0o600, exist_ok=False)
     with opened(settings) as database:
         migrate(database)
 
@@ -31,6 +27,10 @@ def prepare_data_dir(settings: StorageSettings) -> None:
         raise SetupError(f"CRASHBOT_DATA_DIR: cannot create {settings.data_dir}: {error.strerror}") from None
     if not os.access(settings.data_dir, os.W_OK):
         raise SetupError(f"CRASHBOT_DATA_DIR: cannot write to {settings.data_dir}")
+    # SQLite would let everyone read it. If this fails, opening it says why.
+    if file := _sqlite_file(settings):
+        with suppress(OSError):
+            file.touch(mode=0o600, exist_ok=False)
 
 
 @contextmanager

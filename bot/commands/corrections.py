@@ -9,6 +9,7 @@ from bot.github.errors import Gone, NotFound
 from bot.github.models import Role
 from bot.memory.corrector import CannotCorrect, Corrector
 from bot.store.corrections import Actor, Kind
+from bot.store.groups import Groups
 from bot.store.issues import IssueRecord
 
 
@@ -52,8 +53,11 @@ def _duplicate(call: Call, text: str) -> None:
     address = rf"https?://[^/\s]+/{re.escape(call.context.repository.full_name)}/issues/"
     if not (named := re.fullmatch(rf"(?i)(?:of +)?(?:#|{address})?([1-9][0-9]{{0,8}})\.?", text)):
         raise BadUsage("Name one issue of this repository.")
-    with corrector_for(call, int(named[1])) as corrector:
-        corrector.set_duplicate(call.number, int(named[1]))
+    with corrector_for(call, original := int(named[1])) as corrector:
+        Groups(call.context.database, call.context.job.repository_id).wake_before_joining(
+            call.number, original
+        )
+        corrector.set_duplicate(call.number, original)
 
 
 def _distinct(call: Call, _text: str) -> None:

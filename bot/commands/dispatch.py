@@ -11,7 +11,7 @@ from bot.commands.finding import command_lines, is_cancel
 from bot.commands.help import ROLE_WORDS, help_text
 from bot.commands.known import COMMANDS
 from bot.comments.markdown import code_span
-from bot.github.errors import Refused
+from bot.github.errors import Gone, Refused
 from bot.github.models import Role
 from bot.handlers.context import Context
 from bot.handlers.own_comments import OwnComment
@@ -32,7 +32,8 @@ _TYPO_LIKENESS = 0.8
 def obey_comment(context: Context, number: int, comment_id: int) -> None:
     record = CommandRecord(context.database, context.job.repository_id, comment_id)
     if record.load() is None:
-        _obey(context, number, record)
+        with suppress(Gone):
+            _obey(context, number, record)
     record.erase_delivered_text()
     if (done := record.load()) is None or done.answered:
         return

@@ -25,6 +25,8 @@ class Member(NamedTuple):
     number: int
     title: str
     signature: str
+    # None if the signature is generic.
+    signature_key: str | None
     author: str | None
     open: bool
     created_at: float

@@ -92,7 +92,10 @@ def _choice(members: Members, first: Member) -> Choice | None:
     """What was chosen for another crash before it joined as a duplicate says nothing of this one."""
     chosen = (issue for issue in members.issues if issue.number in members.choices)
     ours = (
-        issue for issue in chosen if issue.signature == first.signature or issue.number == first.duplicate_of
+        issue
+        for issue in chosen
+        if issue.number in (first.number, first.duplicate_of)
+        or (first.signature_key and issue.signature_key == first.signature_key)
     )
     return max((members.choices[issue.number] for issue in ours), default=None)
 

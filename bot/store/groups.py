@@ -14,6 +14,8 @@ import sqlalchemy as sa
 from bot.store.database import Database, Row
 from bot.store.tables import issues
 
+WOKEN = dict.fromkeys(("snoozed_at", "snoozed_until", "asked_at"))
+
 
 def signature_key(signature: str) -> str:
     return hashlib.sha256(signature.encode(errors="replace")).hexdigest()[:16]
@@ -47,6 +49,13 @@ class Groups:
         # Without a group until the end, so that a job that is cut short here does it all again.
         self._database.run(this.values(home=home, duplicate_of=duplicate_of, group_id=None))
         self._regroup(linked | housemate, number)
+
+    def wake_before_joining(self, number: int, original: int) -> None:
+        """Or this group's snooze, or its wait for a reporter, would hide the group that it joins."""
+        if joining := self._groups(issues.c.number == number) - self._groups(issues.c.number == original):
+            hidden = issues.c.snoozed_until.is_not(None) | issues.c.asked_at.is_not(None)
+            these = issues.update().where(self._ours, issues.c.group_id.in_(joining), hidden)
+            self._database.run(these.values(WOKEN))
 
     def leave(self, number: int) -> None:
         """Cut the links of an issue that is about to be forgotten."""

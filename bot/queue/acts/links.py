@@ -11,11 +11,10 @@ from bot.queue.acts.models import Draft, Refusal, Step
 from bot.queue.acts.selection import Selected, Selection, changing
 from bot.queue.clock import counted
 from bot.queue.members import NO_CRASH
-from bot.store.groups import lone_key
+from bot.store.groups import WOKEN, lone_key
 from bot.store.tables import issues
 
 MOST_SPLIT = 100
-_PRESENT = dict.fromkeys(("snoozed_at", "snoozed_until", "asked_at"))
 
 
 class Link(NamedTuple):
@@ -39,9 +38,9 @@ def merge(selection: Selection) -> Draft:
     if len(names) < 2:
         raise Refusal("That is one group already. Select two, or name an issue of another.")
     original, *others = (_root(_links(selection, id)) for id in names)
-    # Or a snooze, or a wait for a reporter, would hide the group that they join.
+    # As `Groups.wake_before_joining` does, in steps that can be undone.
     joining = (group for group in selection.groups if group.id != next(iter(names)))
-    woken = (changing(issue, **_PRESENT) for group in joining for issue in group.standing.active)
+    woken = (changing(issue, **WOKEN) for group in joining for issue in group.standing.active)
     by_number = {step.number: step for step in woken if step.after}
     for number in others:
         by_number[number] = replace(by_number.get(number, Step(number)), rulings=[["duplicate", original]])

@@ -5,17 +5,19 @@ import * as rows from "./rows.js";
 const NOTHING_CHOSEN = "Choose a group first: j and k move, and x selects.";
 // Fixed when a dialog opens, since the list may change behind it.
 let asked = [];
+let ticked = [];
 
-function fieldsFor(groups, more) {
+function fieldsFor(groups, numbers, more) {
   const fields = new FormData(document.forms.acts);
   fields.delete("group");
+  fields.delete("numbers");
   for (const { id } of groups) fields.append("group", id);
+  for (const number of numbers) fields.append("numbers", number);
   for (const [name, value] of more) fields.append(name, value);
   return fields;
 }
 
 function reach() {
-  const ticked = new FormData(document.forms.acts).getAll("numbers");
   if (ticked.length) return `This applies to #${ticked.join(", #")}.`;
   const count = asked.reduce((sum, { open }) => sum + Number(open), 0);
   return `This applies to ${count} open ${count === 1 ? "issue" : "issues"}.`;
@@ -25,6 +27,7 @@ function open(name) {
   const dialog = document.getElementById(`${name}-dialog`);
   const subject = dialog.querySelector("[data-subject]");
   asked = rows.subjects();
+  ticked = rows.ticked();
   if (subject && !asked.length) return complain(NOTHING_CHOSEN);
   if (subject) subject.textContent = asked.length > 1 ? `${asked.length} groups` : asked[0].title;
   dialog.querySelector("[data-reach]")?.replaceChildren(reach());
@@ -64,11 +67,11 @@ document.addEventListener("submit", async (event) => {
   if (form.id === "acts") {
     event.preventDefault();
     if (submitter.name && !rows.subjects().length) return complain(NOTHING_CHOSEN);
-    send(address, fieldsFor(rows.subjects(), submitter.name ? [[submitter.name, submitter.value]] : []));
+    send(address, fieldsFor(rows.subjects(), rows.ticked(), submitter.name ? [[submitter.name, submitter.value]] : []));
   } else if (form.dataset.action) {
     form.querySelectorAll("[data-completes]").forEach(complete);
     // What was typed stays until the server has taken it.
-    if (await send(address, fieldsFor(asked, [["action", form.dataset.action], ...new FormData(form)]))) form.reset();
+    if (await send(address, fieldsFor(asked, ticked, [["action", form.dataset.action], ...new FormData(form)]))) form.reset();
   }
 });
 

@@ -36,7 +36,9 @@ function show({ page, address }) {
   if (address.pathname !== location.pathname) return location.replace(address);
   const place = rows.position();
   const focused = document.activeElement;
+  const ticked = rows.ticked();
   regionsOf(page).forEach(swap);
+  rows.tick(ticked);
   rows.restore(place, { focus: !focused.isConnected });
   watch();
 }
@@ -74,6 +76,7 @@ export async function send(address, fields) {
   try {
     const loaded = await load(address, { method: "POST", body: new URLSearchParams(fields) });
     rows.select(() => false);
+    rows.tick([]);
     sent.delete("toast");
     show(loaded);
     return true;

@@ -3,6 +3,10 @@
 const rows = () => [...document.querySelectorAll("tr[data-group]")];
 const box = (row) => row.querySelector("input");
 const selected = () => rows().filter((row) => box(row).checked);
+// The issues that are ticked on a group's page.
+const issueBoxes = () => [...document.querySelectorAll("input[name=numbers]")];
+export const ticked = () => issueBoxes().filter((each) => each.checked).map((each) => each.value);
+export const tick = (numbers) => issueBoxes().forEach((each) => (each.checked = numbers.includes(each.value)));
 export const current = () => document.querySelector("tr.current");
 
 export function goTo(row, { focus = true } = {}) {

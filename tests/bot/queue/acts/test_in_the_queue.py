@@ -258,3 +258,14 @@ def test_confirming_says_nothing_on_an_old_issue(bot, github, hub, repo, me, cra
     me.do("confirm", issue)
     bot.settle()
     assert (me.sees(issue).confirmed, writes(github, repo)) == (True, [])
+
+
+@one_database
+def test_a_duplicate_by_command_brings_no_snooze_and_no_family_of_a_generic_crash(bot, repo, me):
+    original, joining = bot.file(repo, SEGFAULT), bot.file(repo, SEGFAULT)
+    family = me.sees(original).family
+    me.do("family", joining, family="gpu-hang")
+    me.do("snooze", joining)
+    bot.say(joining, "/duplicate #1")
+    group = me.sees(original)
+    assert (group.reports, group.family, group.state) == (2, family, "triage")

@@ -48,6 +48,7 @@ class Stored:
             "family": "unknown",
             "confidence": 0.8,
             "signature": signature,
+            "signature_key": signature and signature_key(signature),
             "diagnosis": Diagnosis(crashes, Facts()).to_dict(),
             "wanted_labels": [],
         }
