@@ -16,3 +16,8 @@ def lacking(reason):
 def require_programs(*names):
     if missing := [name for name in names if not shutil.which(name)]:
         lacking(f"needs {', '.join(missing)}")
+
+
+def chromium_path():
+    """The headless build if it is there, since it takes a third less time."""
+    return shutil.which("chromium-headless-shell") or shutil.which("chromium") or lacking("needs chromium")

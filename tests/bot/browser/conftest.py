@@ -1,6 +1,5 @@
 """Debian's Chromium, on a real `crashbot serve`. Each test has a repository and a maintainer of its own."""
 
-import shutil
 import uuid
 
 import pytest
@@ -9,15 +8,14 @@ from playwright.sync_api import expect, sync_playwright
 from bot.demo.reproducing import has_sandbox
 from tests.bot.browser.visitor import Visitor
 from tests.bot.support import PATIENCE, running_bot
-from tests.support import lacking, require_programs
+from tests.support import chromium_path, lacking
 
 
 @pytest.fixture(scope="module")
 def browser():
-    require_programs("chromium")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield (chromium := playwright.chromium.launch(executable_path=shutil.which("chromium")))
+        yield (chromium := playwright.chromium.launch(executable_path=chromium_path()))
         chromium.close()
 
 

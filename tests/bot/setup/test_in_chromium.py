@@ -1,18 +1,15 @@
 """Only a real browser shows that the content security policy lets the set-up through."""
 
-import shutil
-
 from playwright.sync_api import sync_playwright
 
 from bot.settings.operator import load_operator_settings
 from tests.bot.support import PATIENCE
-from tests.support import require_programs
+from tests.support import chromium_path
 
 
 def test_the_set_up_ends_on_the_page_that_installs_the_app(site, github):
-    require_programs("chromium")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=chromium_path()).new_page()
         page.set_default_timeout(PATIENCE * 1000)
         problems = []
         page.on("console", lambda line: "Security Policy" in line.text and problems.append(line.text))
