@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # One more than a small machine has cores, since many tests wait for other processes.
 TEST_PROCESSES ?= 3
 # The slow files have few tests, so xdist's own order would leave them for last.
-PYTEST := $(BIN)/pytest --numprocesses=$(TEST_PROCESSES) --dist=loadfile --no-loadscope-reorder
+SIDE_BY_SIDE := -m "not alone" --numprocesses=$(TEST_PROCESSES) --dist=loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-all lint format lock
 
@@ -14,10 +14,12 @@ demo: .venv/installed
 	@$(BIN)/crashbot demo
 
 test: .venv/installed-dev
-	$(PYTEST)
+	$(BIN)/pytest $(SIDE_BY_SIDE)
+	$(BIN)/pytest -m alone tests/bot/end_to_end
 
 test-all: .venv/installed-dev
-	$(PYTEST) --thorough
+	$(BIN)/pytest --thorough $(SIDE_BY_SIDE)
+	$(BIN)/pytest --thorough -m alone
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -38,6 +38,7 @@ ON_BOTH = [
 ]
 
 
+@pytest.mark.alone
 def test_nothing_is_missed_or_doubled_on_either_database(tmp_path):
     """Side by side, since most of each is spent waiting for the bot's own timers."""
     require_programs("git")

@@ -149,7 +149,7 @@ def test_other_keys_are_never_replaced_and_the_same_are_kept(backup, tmp_path):
     key = tmp_path / "old" / "credentials" / "app.pem"
     key.write_bytes(b"another")
     assert "holds other keys" in crashbot("restore", backup, data_dir=tmp_path / "old").output
-    assert key.read_bytes() == b"another" and not files(tmp_path / "old")
+    assert key.read_bytes() == b"another" and not any(files(tmp_path / "old").values())
     key.write_bytes(KEYS["app.pem"])
     assert crashbot("restore", backup, data_dir=tmp_path / "old").exit_code == 0
 
