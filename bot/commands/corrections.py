@@ -53,11 +53,10 @@ def _duplicate(call: Call, text: str) -> None:
     address = rf"https?://[^/\s]+/{re.escape(call.context.repository.full_name)}/issues/"
     if not (named := re.fullmatch(rf"(?i)(?:of +)?(?:#|{address})?([1-9][0-9]{{0,8}})\.?", text)):
         raise BadUsage("Name one issue of this repository.")
-    with corrector_for(call, original := int(named[1])) as corrector:
-        Groups(call.context.database, call.context.job.repository_id).wake_before_joining(
-            call.number, original
-        )
+    original, groups = int(named[1]), Groups(call.context.database, call.context.job.repository_id)
+    with corrector_for(call, original) as corrector, groups.waking_those_that_join(original):
         corrector.set_duplicate(call.number, original)
+        corrector.regroup(call.number)
 
 
 def _distinct(call: Call, _text: str) -> None:

@@ -22,6 +22,8 @@ class Member(NamedTuple):
     """Columns of `issues`. The last two are JSON, which is parsed only where it is needed."""
 
     group_id: str
+    # The group's id, unless the issue joined it as a duplicate.
+    home: str | None
     number: int
     title: str
     signature: str

@@ -41,7 +41,7 @@ class Standing:
 def standing_of(members: Members, clock: Clock) -> Standing:
     active = [issue for issue in members.issues if issue.active]
     current = active or members.issues
-    first = next((issue for issue in current if not issue.duplicate_of), current[0])
+    first = min(current, key=lambda issue: (bool(issue.duplicate_of), issue.home != issue.group_id))
     choice = _choice(members, first)
     family = choice.family if choice else first.family
     assignees = sorted({login for issue in current for login in issue.logins}, key=str.lower)
@@ -90,14 +90,18 @@ def standing_of(members: Members, clock: Clock) -> Standing:
 
 def _choice(members: Members, first: Member) -> Choice | None:
     """What was chosen for another crash before it joined as a duplicate says nothing of this one."""
-    chosen = (issue for issue in members.issues if issue.number in members.choices)
-    ours = (
-        issue
-        for issue in chosen
-        if issue.number in (first.number, first.duplicate_of)
-        or (first.signature_key and issue.signature_key == first.signature_key)
-    )
-    return max((members.choices[issue.number] for issue in ours), default=None)
+    chosen = [issue for issue in members.issues if issue.number in members.choices]
+    original = next((issue for issue in members.issues if issue.home == issue.group_id), first)
+    for anchor in (original, first):
+        ours = [
+            members.choices[issue.number]
+            for issue in chosen
+            if issue.number == anchor.number
+            or (anchor.signature_key and issue.signature_key == anchor.signature_key)
+        ]
+        if ours:
+            return max(ours)
+    return None
 
 
 def _came_back_at(issues: Sequence[Member]) -> float:

@@ -7,7 +7,8 @@ events, and undoing a link brings the earlier ids back.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import sqlalchemy as sa
 
@@ -50,12 +51,20 @@ class Groups:
         self._database.run(this.values(home=home, duplicate_of=duplicate_of, group_id=None))
         self._regroup(linked | housemate, number)
 
-    def wake_before_joining(self, number: int, original: int) -> None:
-        """Or this group's snooze, or its wait for a reporter, would hide the group that it joins."""
-        if joining := self._groups(issues.c.number == number) - self._groups(issues.c.number == original):
-            hidden = issues.c.snoozed_until.is_not(None) | issues.c.asked_at.is_not(None)
-            these = issues.update().where(self._ours, issues.c.group_id.in_(joining), hidden)
-            self._database.run(these.values(WOKEN))
+    @contextmanager
+    def waking_those_that_join(self, original: int) -> Iterator[None]:
+        """Or their snooze, or their wait for a reporter, would hide the original's group."""
+
+        def hidden() -> set[int]:
+            group = issues.c.group_id.in_(self._groups(issues.c.number == original))
+            resting = issues.c.snoozed_until.is_not(None) | issues.c.asked_at.is_not(None)
+            query = sa.select(issues.c.number).where(self._ours, group, resting)
+            return {row.number for row in self._database.run(query)}
+
+        before = hidden()
+        yield
+        if joined := hidden() - before:
+            self._database.run(issues.update().where(self._ours, issues.c.number.in_(joined)).values(WOKEN))
 
     def leave(self, number: int) -> None:
         """Cut the links of an issue that is about to be forgotten."""

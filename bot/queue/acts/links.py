@@ -38,7 +38,7 @@ def merge(selection: Selection) -> Draft:
     if len(names) < 2:
         raise Refusal("That is one group already. Select two, or name an issue of another.")
     original, *others = (_root(_links(selection, id)) for id in names)
-    # As `Groups.wake_before_joining` does, in steps that can be undone.
+    # As `Groups.waking_those_that_join` does, in steps that can be undone.
     joining = (group for group in selection.groups if group.id != next(iter(names)))
     woken = (changing(issue, **WOKEN) for group in joining for issue in group.standing.active)
     by_number = {step.number: step for step in woken if step.after}

@@ -64,6 +64,8 @@ def ask(selection: Selection) -> Draft:
             for other in group.standing.active
             if other.snoozed_until and other.number != issue.number
         ]
+    if chosen and not asked:
+        raise Refusal(f"The reporter of #{chosen.number} cannot be asked. Show the trace of an open issue.")
     if not asked:
         raise Refusal("There is no open issue whose reporter can be asked.")
     whom = f"the reporter of #{asked[0]}" if len(asked) == 1 else counted(len(asked), "reporter")

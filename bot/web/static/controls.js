@@ -20,7 +20,7 @@ function fieldsFor(groups, numbers, more) {
 function reach() {
   if (ticked.length) return `This applies to #${ticked.join(", #")}.`;
   const count = asked.reduce((sum, { open }) => sum + Number(open), 0);
-  return `This applies to ${count} open ${count === 1 ? "issue" : "issues"}.`;
+  return `This closes at most ${count} open ${count === 1 ? "issue" : "issues"}.`;
 }
 
 function open(name) {

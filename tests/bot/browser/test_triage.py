@@ -75,14 +75,15 @@ def test_a_groups_page_acts_on_the_issues_that_are_ticked_or_shown(bot, visit, r
     person.answer("i", "Which input?")
     person.told("the reporter of #2")
     page.get_by_label("Select #3").check()
-    bot.file(repo, crashes.no_family)
+    for _ in range(2):
+        bot.file(repo, crashes.no_family)
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
-    expect(page.locator("#issues")).to_contain_text("5 open")
+    expect(page.locator("#issues")).to_contain_text("6 open")
     person.answer("d", "")
     person.told("Closed #3 as a duplicate of #1")
     assert [issue.open for issue in issues] == [True, True, False, True]
     person.press("d")
-    expect(page.locator("dialog[open]")).to_contain_text("4 open issues")
+    expect(page.locator("dialog[open]")).to_contain_text("at most 5 open issues")
     person.press("Escape")
     person.go("r")
     expect(page.get_by_role("button", name="Prepare a run of #2")).to_be_visible()
@@ -212,3 +213,17 @@ def test_a_prepared_run_is_shown_before_it_runs_and_can_be_discarded(
     expect(page.locator(".run")).to_contain_text(re.compile(f"Needs approval.*{commit}", re.DOTALL))
     page.get_by_role("button", name="Discard").click()
     expect(page.locator(".run .tag")).to_have_text("Cancelled")
+
+
+def test_runs_are_prepared_and_discarded_in_bulk(bot, hub, visit, repo, crashes, tmp_path):
+    make_reproducible(hub, repo, tmp_path)
+    for _ in range(2):
+        bot.file(repo, crashes.segfault)
+    person = visit(repo)
+    page = person.page
+    person.press("j", "x", "j", "x")
+    person.go("r")
+    page.get_by_role("button", name="Prepare all 2").click()
+    expect(page.get_by_role("button", name="Approve all 2")).to_be_visible()
+    page.get_by_role("button", name="Cancel all 2").click()
+    expect(page.locator(".run .tag")).to_have_text(["Cancelled"] * 2)

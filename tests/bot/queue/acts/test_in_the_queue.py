@@ -269,3 +269,31 @@ def test_a_duplicate_by_command_brings_no_snooze_and_no_family_of_a_generic_cras
     bot.say(joining, "/duplicate #1")
     group = me.sees(original)
     assert (group.reports, group.family, group.state) == (2, family, "triage")
+
+
+@one_database
+@pytest.mark.parametrize("original_is_oldest", [True, False])
+def test_a_whole_signature_that_joins_leaves_the_originals_choice(bot, hub, repo, me, original_is_oldest):
+    issues = [bot.file(repo, body) for body in [ROPE, lease(), lease()][:: 1 if original_is_oldest else -1]]
+    original = issues[0 if original_is_oldest else 2]
+    me.do("family", original, family="gpu-hang")
+    me.do("confirm", issues[1])
+    me.do("merge", issues[1], into=original.number)
+    bot.settle()
+    group = me.sees(original)
+    assert (group.reports, group.number, group.family) == (3, original.number, "gpu-hang")
+    hub.close_issue(original)
+    bot.settle()
+    assert (me.sees(original).family, me.sees(original).state) == ("gpu-hang", "triaged")
+
+
+@one_database
+def test_a_duplicate_that_moves_on_leaves_its_old_group_snoozed(bot, repo, me):
+    left, moving, joined = (bot.file(repo, SEGFAULT) for _ in range(3))
+    bot.say(moving, f"/duplicate #{left.number}")
+    me.do("snooze", left)
+    bot.say(moving, f"/duplicate #{joined.number}")
+    assert [(me.sees(each).reports, me.sees(each).state) for each in (left, joined)] == [
+        (1, "snoozed"),
+        (2, "triage"),
+    ]

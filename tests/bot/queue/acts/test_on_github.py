@@ -210,3 +210,12 @@ def test_an_act_goes_with_its_issue_and_its_repository(bot, github, hub, databas
     hub.delete_repository(repo)
     bot.settle()
     assert (me.now(act), bot.rows(repo)) == (None, {})
+
+
+@one_database
+def test_a_shown_issue_that_is_closed_is_named_when_nobody_can_be_asked(bot, hub, repo, me):
+    closed, _ = bot.file(repo, lease()), bot.file(repo, lease())
+    hub.close_issue(closed)
+    bot.settle()
+    with pytest.raises(Refusal, match="reporter of #1 cannot be asked"):
+        me.do("ask", closed, number=closed.number)
