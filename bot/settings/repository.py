@@ -5,6 +5,7 @@ import tomllib
 from bisect import bisect_left
 from dataclasses import dataclass
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
@@ -29,12 +30,16 @@ _EXPECTED = {
     "tuple_type": 'must be a list, such as ["one", "two"]',
     "missing": "is missing",
     "string_type": "must be text in quotes",
-    "string_pattern_mismatch": "must be one line, not empty and not starting with a space",
 }
-_FAMILY_PATTERNS = {
-    "id": "must be lower-case letters and digits, joined by hyphens",
-    "owners": "must each be @user or @organisation/team",
-    "source": "must be an https:// address",
+# What a setting's pattern asks for, by where it stands. The first that fits is used.
+_FORMS = {
+    "labels.*": "must be one line, not empty and not starting with a space",
+    "families.*.owners.*": "must each be @user or @organisation/team",
+    "families.*.source": "must be an https:// address",
+    "families.*": "must be lower-case letters and digits, joined by hyphens",
+    "repro.package": "must be a name on the package index, in ASCII and without a version or extras",
+    "repro.servers.*": 'must be a port, with or without a path, such as "8000/health"',
+    "repro.env.*.[[]key]": "is not a variable's name: use A to Z, digits and _, and no digit first",
 }
 _LabelText = Annotated[str, StringConstraints(pattern=r"^\S[^\x00-\x1f]*$")]
 
@@ -131,8 +136,8 @@ def _explain(error: ErrorDetails) -> str:
     in_family = error["loc"][0] == "families"
     if error["type"] == "value_error":
         return f"{name}: {error['msg'].removeprefix('Value error, ')}"
-    if error["type"] == "string_pattern_mismatch" and in_family:
-        return f"{name} {_FAMILY_PATTERNS.get(name.rpartition('.')[2], _FAMILY_PATTERNS['id'])}"
+    if error["type"] == "string_pattern_mismatch":
+        return f"{name} {_wanted_form(error)}"
     if error["type"] == "extra_forbidden" and in_family:
         known = [*FamilySettings.model_fields, *RemedySpec.model_fields, *Signals.model_fields]
         close = get_close_matches(leaf := str(error["loc"][-1]), known, n=1)
@@ -149,6 +154,12 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] == "model_type":
         return f"{name} must be a table: write [{name}] with its settings below"
     return f"{name} {_EXPECTED.get(error['type'], error['msg'].split(' ', 1)[-1])}"
+
+
+def _wanted_form(error: ErrorDetails) -> str:
+    place = ".".join(map(str, error["loc"]))
+    plain_text = "must not hold a NUL character" if error["input"] else "must not be empty"
+    return next((form for where, form in _FORMS.items() if fnmatchcase(place, where)), plain_text)
 
 
 def _setting_names(table: type[BaseModel], prefix: str = "") -> list[str]:

@@ -30,7 +30,13 @@ def test_however_it_was_saved(encoding, newline):
         ("\n[lables]\nenabled = false", 2, "did you mean labels?"),
         ('[comments]\nenabled = true\n[labels]\nenabled = "no"', 4, "true or false"),
         ("[labels]\nenabled = 0\n[comments]\nenabled = true", 2, "true or false"),
-        ('shadow = true\nlabels = { crash = "" }', 2, "labels.crash"),
+        ('shadow = true\nlabels = { crash = "" }', 2, "labels.crash must be one line"),
+        ('[repro]\npackage = "vllm==0.9"', 2, "repro.package must be a name on the package index"),
+        ('[repro]\npackage = "\uff56llm"', 2, "in ASCII"),
+        ('[repro.servers]\n"vllm serve" = "/health"', 2, "repro.servers.vllm serve must be a port"),
+        ('[repro.env]\nA = ""\nMY-FLAG = "1"', 3, "repro.env.MY-FLAG is not a variable's name"),
+        ('[repro.env]\nFLAG = "\\u0000"', 2, "repro.env.FLAG must not hold a NUL"),
+        ('[repro]\nsetup = ["make", ""]', 2, "repro.setup must not be empty"),
         ("\r\n\r\nmin_confidence = 80", 3, "less than or equal to 1"),
         ("min_confidence = nan", 1, "min_confidence"),
         ("\ncomments = false", 2, "[comments]"),
@@ -61,6 +67,10 @@ def test_an_error_names_its_line(text, line, words):
         (
             'remedies = [{ id = "a", kind = "fix", text = "b" }]',
             "line 3: families.mine.remedies.source is missing",
+        ),
+        (
+            'remedies = [{ id = "a", kind = "fix", text = "b", source = "the wiki" }]',
+            "line 3: families.mine.remedies.source must be an https:// address",
         ),
     ],
 )
