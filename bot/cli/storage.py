@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
 from alembic.util import CommandError
 
 from bot.settings.operator import SetupError, StorageSettings
-from bot.store.database import Database, reason_of, usable_url
+from bot.store.database import Database, create_private, reason_of, usable_url
 from bot.store.migrate import migrate, require_known
 from bot.store.schema import NewerSchema, newest_revision, stored_revision
 
@@ -27,10 +27,7 @@ def prepare_data_dir(settings: StorageSettings) -> None:
         raise SetupError(f"CRASHBOT_DATA_DIR: cannot create {settings.data_dir}: {error.strerror}") from None
     if not os.access(settings.data_dir, os.W_OK):
         raise SetupError(f"CRASHBOT_DATA_DIR: cannot write to {settings.data_dir}")
-    # SQLite would let everyone read it. If this fails, opening it says why.
-    if file := _sqlite_file(settings):
-        with suppress(OSError):
-            file.touch(mode=0o600, exist_ok=False)
+    create_private(_url(settings))
 
 
 @contextmanager

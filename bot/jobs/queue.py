@@ -18,7 +18,7 @@ from bot.jobs.runner import GaveUp, Runner
 from bot.logs import log_context
 from bot.store import backlog
 from bot.store.backlog import Entry
-from bot.store.database import POSTGRESQL_TIMEOUTS, Database
+from bot.store.database import POSTGRESQL_TIMEOUTS, Database, create_private
 from bot.store.failed_jobs import keep_failed
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ class Queue:
         self._running: set[str] = set()
         self._unstarted_since: dict[str, float] = {}
         url = jobs_database_url(self._database)
+        create_private(sa.make_url(url))
         jobs_database = Database(url) if self._database.is_sqlite else self._database
         # Connecting turns on SQLite's write-ahead log, which DBOS does not.
         jobs_database.run(sa.select(1))

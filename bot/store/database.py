@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -140,6 +142,13 @@ def usable_url(text: str) -> sa.URL:
     ):
         raise ValueError("names no SQLite file or PostgreSQL database")
     return url
+
+
+def create_private(url: sa.URL) -> None:
+    """SQLite would let everyone read a file that it creates. If this fails, opening it says why."""
+    if url.get_backend_name() == "sqlite":
+        with suppress(OSError):
+            Path(str(url.database)).touch(mode=0o600, exist_ok=False)
 
 
 def reason_of(error: BaseException) -> str:

@@ -13,6 +13,7 @@ from bot.store.failed_jobs import keep_failed
 from bot.store.inbox import waiting_deliveries
 from bot.store.migrate import exclusive, upgrade
 from bot.store.schema import stored_revision
+from tests.bot.support import running_bot
 
 JOBS = [
     Job("triage_issue", 1, 2, f"issue {number}", {"number": number}, f"guid-{number}") for number in (1, 2, 3)
@@ -95,3 +96,10 @@ def test_a_password_that_breaks_the_address_is_not_printed(command, password, tm
 def test_a_new_database_is_readable_by_its_owner_only(tmp_path):
     prepare_storage(StorageSettings(data_dir=tmp_path, database_url=None))
     assert (tmp_path / "crashbot.sqlite").stat().st_mode & 0o077 == 0
+
+
+def test_a_servers_job_files_are_readable_by_their_owner_only(github, tmp_path):
+    with running_bot(github, tmp_path):
+        others_may = {file.name: file.stat().st_mode & 0o077 for file in tmp_path.glob("data/crashbot.*")}
+    assert others_may["crashbot.sqlite.jobs"] == 0
+    assert not any(others_may.values())
