@@ -12,6 +12,7 @@ import sqlalchemy as sa
 import yaml
 
 from bot.demo.server import wait_for
+from bot.demo.standin import StandIn
 from bot.settings.operator import PREFIX
 from bot.store.database import Database
 from tests.bot.setup.visitor import agree_on_github, get, submit
@@ -19,6 +20,13 @@ from tests.bot.support import PATIENCE, eventually
 
 SERVICES = yaml.safe_load((Path(__file__).parents[3] / "compose.yaml").read_text())["services"]
 PASSWORD = "p@ss/w#rd% ?"
+
+
+@pytest.fixture
+def github():
+    """Not the shared one: a new App would replace the key of the bot behind that."""
+    with StandIn() as stand_in:
+        yield stand_in
 
 
 def database_of(postgres):
