@@ -1,6 +1,7 @@
 """Read a repository's existing issues into memory, a page at a time. It never writes to GitHub."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 import sqlalchemy as sa
@@ -10,10 +11,10 @@ from bot.github.history import History, PastIssue
 from bot.handlers.decision import Snapshot, Wanted
 from bot.memory.activity import activity_changes
 from bot.memory.recall import Memory, Reading
+from bot.memory.regrouping import place_again
 from bot.store.database import Database, Row
-from bot.store.groups import Groups
 from bot.store.index import StoredIndex
-from bot.store.issues import IssueRecord
+from bot.store.issues import IssueRecord, Overtaken
 from bot.store.memory_tables import backfills
 from classifier.families import built_in_families
 from classifier.results import UNKNOWN
@@ -62,6 +63,12 @@ class Backfill:
 
     def load(self, memory: Memory, past: PastIssue, read_at: float) -> Wanted | None:
         """What the bot would say of the issue, or None if there was nothing to store."""
+        # The issue's own job may run at any moment, and sees more.
+        with suppress(Overtaken):
+            return self._load(memory, past, read_at)
+        return None
+
+    def _load(self, memory: Memory, past: PastIssue, read_at: float) -> Wanted | None:
         number = past.issue.number
         comments = [replace(comment, body=without_commands(comment.body)) for comment in past.comments]
         reading = memory.read(Snapshot(past.issue, comments))
@@ -72,9 +79,11 @@ class Backfill:
         activity = activity_changes(past.issue, past.latest, before)
         if before and not before.backfilled and self._live_reading_stands(reading, before):
             diagnosis = before.diagnosis | memory.stated_version(reading)
-            record.update(open=past.issue.open, diagnosis=diagnosis, **asdict(past.ending), **activity)
-            original = reading.rulings.original(number, past.ending.marked_duplicate_of)
-            Groups(self._database, self._repository_id).place(number, before.home, original, before)
+            record.save_over(
+                before, open=past.issue.open, diagnosis=diagnosis, **asdict(past.ending), **activity
+            )
+            if row := record.load():
+                place_again(self._database, row, reading.rulings)
             return None
         wanted = memory.remember(reading, past.ending, before, backfilled=True)
         if activity:

@@ -3,10 +3,10 @@
 from difflib import get_close_matches
 
 from bot.jobs.job import Job
+from bot.memory.regrouping import place_again
 from bot.settings.repository import RepositorySettings
 from bot.store.corrections import Actor, Corrections, Kind
 from bot.store.database import Database, Row
-from bot.store.groups import Groups, lone_key
 from bot.store.inbox import add_job
 from bot.store.issues import IssueRecord
 from bot.store.tables import repositories
@@ -85,12 +85,7 @@ class Corrector:
 
     def regroup(self, number: int) -> None:
         """Put the issue in the group that its job will, without waiting for GitHub."""
-        row = self._stored(number)
-        rulings = self._corrections.rulings(number, None, ())
-        alone = rulings.apart or not row.signature_key or row.family == NO_CRASH
-        home = lone_key(number) if alone else row.signature_key
-        original = rulings.original(number, row.marked_duplicate_of)
-        Groups(self._database, self._repository.id).place(number, home, original, row)
+        place_again(self._database, self._stored(number), self._corrections.rulings(number, None, ()))
 
     def _stored(self, number: int) -> Row:
         if row := IssueRecord(self._database, self._repository.id, number).load():

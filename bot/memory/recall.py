@@ -120,7 +120,11 @@ class Memory:
         columns["diagnosis"] |= self.stated_version(reading)
         if before and before.fix_commit != ending.fix_commit:
             columns["fix_release"] = None
-        IssueRecord(self._database, self._repository_id, issue.number).save(**columns)
+        record = IssueRecord(self._database, self._repository_id, issue.number)
+        if backfilled:
+            record.save_over(before, **columns)
+        else:
+            record.save(**columns)
         if profile:
             index.save(profile, dict(example_of(reading.diagnosis.crashes[0])))
         elif before:

@@ -4,6 +4,8 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+import sqlalchemy as sa
+
 from bot.github.models import Issue
 from bot.store.database import Database, Row
 from bot.store.tables import issues
@@ -31,6 +33,10 @@ def issue_columns(issue: Issue, diagnosis: Diagnosis) -> dict[str, Any]:
     }
 
 
+class Overtaken(Exception):
+    """Another job has diagnosed the issue meanwhile."""
+
+
 class IssueRecord:
     def __init__(self, database: Database, repository_id: int, number: int) -> None:
         self._database = database
@@ -42,8 +48,19 @@ class IssueRecord:
 
     def save(self, **columns: Any) -> None:
         """Create the row or overwrite these columns."""
-        self._note_reopening(columns)
+        self._note_reopening(columns, self._where)
         self._database.upsert(issues, **self._key, **columns)
+
+    def save_over(self, before: Row | None, **columns: Any) -> None:
+        """As `save`, for a job that is not the issue's own. Raises Overtaken if `before` is out of date."""
+        if before:
+            unchanged = self._where & (issues.c.diagnosed_at == before.diagnosed_at)
+            self._note_reopening(columns, unchanged)
+            saved = self._database.change(issues.update().where(unchanged).values(columns))
+        else:
+            saved = self._database.insert_all_new(issues, [self._key | columns])
+        if not saved:
+            raise Overtaken
 
     def ensure(self, issue: Issue) -> None:
         """Create a row with no crash unless there is one, so that a correction has something to hang on."""
@@ -51,15 +68,15 @@ class IssueRecord:
         self._database.insert_if_new(issues, **self._key, **columns, wanted_labels=[])
 
     def update(self, **columns: Any) -> None:
-        self._note_reopening(columns)
+        self._note_reopening(columns, self._where)
         self._database.run(issues.update().where(self._where).values(columns))
 
     def delete(self) -> None:
         self._database.run(issues.delete().where(self._where))
 
-    def _note_reopening(self, columns: dict[str, Any]) -> None:
+    def _note_reopening(self, columns: dict[str, Any], row: sa.ColumnElement[bool]) -> None:
         """A reopened issue needs triage afresh. This comes first, so a job that is cut short repeats it."""
         if columns.get("open"):
             afresh = dict.fromkeys(("done_at", "asked_at", "snoozed_at", "snoozed_until"))
-            closed = issues.update().where(self._where, ~issues.c.open)
+            closed = issues.update().where(row, ~issues.c.open)
             self._database.run(closed.values(reopened_at=time.time(), **afresh))

@@ -8,6 +8,8 @@ from bot.cli import main
 from bot.demo.standin.faults import Fault
 from bot.demo.standin.state import APP_ID, GRAPHQL_QUOTA
 from bot.memory.backfill import Backfill
+from bot.memory.recall import Memory
+from bot.store.issues import IssueRecord
 from bot.store.memory_tables import backfills, profiles
 from tests.bot.memory.support import GRAMMAR, ROPE, SETTINGS, lease, one_database, said
 
@@ -96,6 +98,37 @@ def test_it_keeps_a_crash_that_only_an_attachment_shows(bot, hub, repo):
     hub.install(repo)
     bot.settle()
     assert "lease" in bot.stored(issue).signature
+
+
+def test_an_issue_whose_own_job_has_yet_to_group_it_ends_in_its_group(bot, hub, repo):
+    first, second = bot.file(repo, lease()), bot.file(repo, lease())
+    IssueRecord(bot.database, repo.id, second.number).update(home=None, group_id=None)
+    hub.install(repo)
+    bot.settle()
+    assert bot.stored(second).group_id == bot.stored(first).signature_key
+
+
+@pytest.mark.parametrize("stored_before", [False, True])
+def test_a_slow_backfill_does_not_undo_a_live_reading(bot, hub, repo, monkeypatch, stored_before):
+    issue = hub.open_issue(repo, "It crashes", lease())
+    bot.miss()
+    if stored_before:
+        hub.install(repo)
+        bot.settle()
+    remember = Memory.remember
+
+    def overtaken(*arguments, backfilled=False):
+        if backfilled:
+            hub.edit_issue(issue, body=ROPE)
+            bot.settle()
+        return remember(*arguments, backfilled=backfilled)
+
+    monkeypatch.setattr(Memory, "remember", overtaken)
+    hub.install(repo)
+    bot.settle()
+    row = bot.stored(issue)
+    assert ("rope_scaling" in row.signature, row.group_id, row.backfilled) == (True, row.signature_key, False)
+    assert Backfill(bot.database, repo.id).state().finished
 
 
 def test_profiles_of_another_version_are_made_again(bot, hub, repo, past):
