@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import count, takewhile
 
 import sqlalchemy as sa
 
@@ -16,6 +17,8 @@ from bot.demo.standin.webhooks import Delivery
 from bot.github import models
 from bot.handlers.decision import Snapshot, decide
 from bot.handlers.marker import MARKER
+from bot.queue.listing import list_groups
+from bot.queue.models import Query
 from bot.settings.repository import RepositorySettings
 from bot.store.database import Database
 from bot.store.failed_jobs import list_failed
@@ -43,6 +46,21 @@ def missed_issues(issues: Iterable[Issue]) -> list[str]:
 def _says(comment: str, wanted: str) -> bool:
     """A likely duplicate, which takes a history to know, is named in place of a request for evidence."""
     return wanted in comment or ("Likely cause" not in wanted and comment.startswith("**Likely duplicate"))
+
+
+def unqueued(issues: Iterable[Issue], database: Database) -> list[str]:
+    """Each repository's queue must count exactly the issues that are labelled as crashes."""
+    labelled = Counter(issue.repository for issue in issues if "crash" in issue.labels)
+    return [
+        f"{repository.full_name} has {wanted} crashes, and its queue {queued}"
+        for repository, wanted in labelled.items()
+        if (queued := _queued_reports(database, repository.id)) != wanted
+    ]
+
+
+def _queued_reports(database: Database, repository_id: int) -> int:
+    pages = (list_groups(database, repository_id, Query(view="all", page=page)).groups for page in count(1))
+    return sum(group.reports for groups in takewhile(bool, pages) for group in groups)
 
 
 def missed_commands(commands: Iterable[tuple[Issue, Comment]]) -> list[str]:

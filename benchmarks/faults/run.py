@@ -32,6 +32,8 @@ FLEETS = {"postgresql": ["serve", "serve", "worker", "worker"], "sqlite": ["serv
 CATCH_UP_SECONDS = 5
 # One request for a repro in so many deliveries.
 REPRO_EVERY = 250
+# One repository is read again, beside its live jobs, in so many.
+BACKFILL_EVERY = 500
 # GitHub goes on failing until only so many jobs are left.
 CALM_BELOW = 100
 # People wait while more jobs than this do. On a slow machine the outages would else be over before the work.
@@ -147,6 +149,8 @@ class FaultRun(ExitStack):
             for number in range(max(count // REPRO_EVERY, len(ways)))
         ]
         actions = dice.choices(list(mix), list(mix.values()), k=count - 2 * len(repros) - 1) + repros
+        again = dice.choices(list(self.projects.shares), k=count // BACKFILL_EVERY)
+        actions += [partial(self.github.hub.install, repository) for repository in again]
         dice.shuffle(actions)
         return [people.open_crash, *actions]
 
@@ -174,6 +178,7 @@ class FaultRun(ExitStack):
         left = [] if drained else [f"it stalled with {count_jobs(self.database)}"]
         return {
             "issues missed": checks.missed_issues(issues),
+            "queues that lack a crash": checks.unqueued(issues, self.database),
             "commands missed": checks.missed_commands(self.people.commands),
             "comments doubled": checks.doubled_comments(github.hub.webhooks.log),
             "repros started twice or unapproved": checks.repeated_starts(github, repros, starts),

@@ -18,7 +18,9 @@ from bot.handlers.marker import sign
 from bot.jobs.job import Job
 from bot.store.failed_jobs import keep_failed
 from bot.store.inbox import add_delivery
+from bot.store.issues import IssueRecord
 from tests.bot.backends.scheduled import WORKFLOW, WORKFLOW_PATH
+from tests.bot.memory.support import Desk
 from tests.postgres import programs
 from tests.support import lacking, require_programs
 
@@ -84,6 +86,15 @@ def test_an_issue_is_missed_until_labels_and_comment_fit_its_last_text(hub, repo
     assert not checks.missed_issues([issue])
     hub.edit_issue(issue, body=crashes.segfault)
     assert checks.missed_issues([issue])
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_crash_that_has_no_group_is_not_in_the_queue(github, repo, database, crashes):
+    desk = Desk(github, database)
+    issues = [desk.file(repo, body) for body in (crashes.segfault, crashes.segfault, QUESTION)]
+    assert not checks.unqueued(issues, database)
+    IssueRecord(database, repo.id, issues[1].number).update(group_id=None)
+    assert checks.unqueued(issues, database) == [f"{repo.full_name} has 2 crashes, and its queue 1"]
 
 
 def test_a_command_is_missed_until_it_has_its_own_reply(hub, repo):
