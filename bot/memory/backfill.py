@@ -1,6 +1,7 @@
 """Read a repository's existing issues into memory, a page at a time. It never writes to GitHub."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
@@ -13,6 +14,7 @@ from bot.memory.activity import activity_changes
 from bot.memory.recall import Memory, Reading
 from bot.memory.regrouping import place_again
 from bot.store.database import Database, Row
+from bot.store.inbox import add_job, jobs_since
 from bot.store.index import StoredIndex
 from bot.store.issues import IssueRecord, Overtaken
 from bot.store.memory_tables import backfills
@@ -54,8 +56,11 @@ class Backfill:
         cursor, read = (state.cursor, state.issues_read) if state and state.version == VERSION else (None, 0)
         asked_at = time.time()
         page = history.issues(cursor, PAGE_SIZE)
-        for past in page.issues:
-            self.load(memory, past, asked_at)
+        try:
+            for past in page.issues:
+                self.load(memory, past, asked_at)
+        finally:
+            self._repeat_overwritten_jobs(page.issues, asked_at)
         read += len(page.issues)
         self._save(page.cursor, read, page.total, finished=page.last)
         pause = page.quota_reset_at - time.time() if page.quota_left <= RESERVE and not page.last else 0
@@ -89,6 +94,13 @@ class Backfill:
         if activity:
             record.update(**activity)
         return wanted
+
+    def _repeat_overwritten_jobs(self, loaded: Sequence[PastIssue], read_at: float) -> None:
+        """The page knows nothing of a deletion, an edit or an assignment that came while it loaded."""
+        subjects = {f"issue {past.issue.number}" for past in loaded}
+        for job in jobs_since(self._database, self._repository_id, read_at):
+            if job.subject in subjects:
+                add_job(self._database, job)
 
     def _live_reading_stands(self, reading: Reading, before: Row) -> bool:
         """A live job also sees attachments, all comments and /repro's evidence. New families beat it."""

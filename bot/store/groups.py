@@ -45,11 +45,16 @@ class Groups:
         linked = self._groups(issues.c.duplicate_of.in_(ends))
         if not (linked or duplicate_of or (before and before.duplicate_of)):
             self._database.run(this.values(home=home, group_id=min(housemate, default=home)))
-            return
-        linked |= self._groups(issues.c.number.in_(ends))
-        # Without a group until the end, so that a job that is cut short here does it all again.
-        self._database.run(this.values(home=home, duplicate_of=duplicate_of, group_id=None))
-        self._regroup(linked | housemate, number)
+        else:
+            linked |= self._groups(issues.c.number.in_(ends))
+            # Without a group until the end, so that a job that is cut short here does it all again.
+            self._database.run(this.values(home=home, duplicate_of=duplicate_of, group_id=None))
+            self._regroup(linked | housemate, number)
+        # Another job may have moved a neighbour meanwhile. Whichever of the two looks last sees both.
+        neighbours = self._groups((issues.c.home == home) & (issues.c.number != number), limit=1)
+        neighbours |= self._groups(issues.c.duplicate_of == number) | self._groups(issues.c.number.in_(ends))
+        if len(neighbours) > 1:
+            self._regroup(neighbours, number)
 
     @contextmanager
     def waking_those_that_join(self, original: int) -> Iterator[None]:

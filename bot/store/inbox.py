@@ -65,6 +65,14 @@ def waiting_deliveries(database: Database) -> dict[str, list[Job]]:
     return {row.guid: [Job(**job) for job in row.jobs] for row in rows}
 
 
+def jobs_since(database: Database, repository_id: int, moment: float) -> list[Job]:
+    """Oldest first, whether or not they have run."""
+    # Both values are named so that the index is used.
+    recent = deliveries.c.dispatched.in_([False, True]), deliveries.c.received_at >= moment
+    rows = database.run(sa.select(deliveries.c.jobs).where(*recent).order_by(deliveries.c.received_at))
+    return [Job(**job) for row in rows for job in row.jobs if job["repository_id"] == repository_id]
+
+
 def arrivals(database: Database, guids: Sequence[str]) -> dict[str, float]:
     query = sa.select(deliveries.c.guid, deliveries.c.received_at).where(deliveries.c.guid.in_(guids))
     return {row.guid: row.received_at for row in database.run(query)}

@@ -131,6 +131,33 @@ def test_a_slow_backfill_does_not_undo_a_live_reading(bot, hub, repo, monkeypatc
     assert Backfill(bot.database, repo.id).state().finished
 
 
+@pytest.mark.parametrize("change", ["deleted", "edited", "assigned"])
+def test_what_happens_while_a_page_loads_is_not_undone(bot, hub, repo, monkeypatch, change):
+    issue = hub.open_issue(repo, "It crashes", lease())
+    bot.miss()
+    load = Backfill.load
+
+    def after_the_change(*arguments):
+        if change == "deleted":
+            hub.delete_issue(issue)
+        elif change == "edited":
+            hub.edit_issue(issue, body="Never mind.")
+        else:
+            hub.assign(issue, "maintainer")
+        bot.settle()
+        return load(*arguments)
+
+    monkeypatch.setattr(Backfill, "load", after_the_change)
+    hub.install(repo)
+    bot.settle()
+    row = bot.stored(issue)
+    if change == "assigned":
+        assert row.assignees == ["maintainer"]
+    else:
+        assert "lease" not in str(row)
+        assert "profiles" not in bot.rows(repo, number=issue.number)
+
+
 def test_profiles_of_another_version_are_made_again(bot, hub, repo, past):
     hub.install(repo)
     bot.settle()

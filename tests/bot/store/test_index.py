@@ -1,11 +1,12 @@
 from dataclasses import replace
+from itertools import count, permutations
 
 import pytest
 
 from bot.store.groups import Groups, lone_key
 from bot.store.index import StoredIndex
 from bot.store.issues import IssueRecord
-from bot.store.tables import repositories
+from bot.store.tables import issues, repositories
 from classifier.similarity.index import MemoryIndex
 from classifier.similarity.ranking import find_similar
 from tests.classifier.similarity.support import backtrace, profile, traceback
@@ -82,3 +83,32 @@ def test_groups_follow_chains_and_cycles_of_links_and_part_again(database, store
     assert (groups.members("a"), groups.members("c")) == ([1, 2, 3], [4, 5])
     groups.leave(1)
     assert [groups.members(home) for home in "abec"] == [[1], [2], [3], [4, 5]]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "first", "second"), list(permutations([(1, "a", None), (2, "b", 1), (3, "b", None)]))
+)
+def test_two_issues_that_are_placed_at_once_end_as_if_in_turn(database, store, earlier, first, second):
+    """The second is placed in full between each two statements of the first."""
+    groups = Groups(database, 1)
+    for number in (1, 2, 3):
+        store(number)
+
+    class Interrupted:
+        def __init__(self, at):
+            self.left = at
+
+        def run(self, statement):
+            self.left -= 1
+            if self.left == 0:
+                groups.place(*second, None)
+            return database.run(statement)
+
+    for at in count(1):
+        database.run(issues.update().values(home=None, group_id=None, duplicate_of=None))
+        groups.place(*earlier, None)
+        Groups(interrupted := Interrupted(at), 1).place(*first, None)
+        if interrupted.left > 0:
+            break
+        assert groups.members("a") == [1, 2, 3], at
+    assert at > 2
