@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from bot.cli import main
 from bot.demo.standin.faults import Fault
 from bot.demo.standin.state import APP_ID, GRAPHQL_QUOTA
+from bot.jobs.job import Job
 from bot.memory.backfill import Backfill
 from bot.memory.recall import Memory
 from bot.store.issues import IssueRecord
@@ -120,7 +121,10 @@ def test_a_slow_backfill_does_not_undo_a_live_reading(bot, hub, repo, monkeypatc
     def overtaken(*arguments, backfilled=False):
         if backfilled:
             hub.edit_issue(issue, body=ROPE)
-            bot.settle()
+            # As if asked for before the page was, so that the backfill does not run it again.
+            bot.miss()
+            job = Job("triage_issue", repo.installation.id, repo.id, "issue 1", {"number": 1})
+            assert bot.runner.run(job, 0) is None
         return remember(*arguments, backfilled=backfilled)
 
     monkeypatch.setattr(Memory, "remember", overtaken)
