@@ -30,6 +30,7 @@ from bot.demo.standin.state import Issue
 from bot.github.history import PastIssue
 from bot.repro.announcing import CONFIRMED
 from bot.settings import SETTINGS_PATH
+from bot.settings.operator import PREFIX
 from bot.source.brief import Links
 
 REPLY_SECONDS = 90
@@ -51,7 +52,8 @@ def command(stay: bool, export: str | None) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     trackers = read_trackers(export, None)[0] if export else {}
     console.print("Starting a stand-in for GitHub and `crashbot serve`...", style="bold")
-    sandboxed = has_sandbox()
+    # An export has no code to run, so its runner never goes without a sandbox.
+    sandboxed = bool(trackers) or has_sandbox()
     try:
         with (
             tempfile.TemporaryDirectory(prefix="crashbot-demo-") as name,
@@ -127,8 +129,10 @@ def _reproduce(console: Console, hub: Hub, bot: BotServer, issue: Issue, *, sand
             raise ServerFailed(f"/repro did not finish:\n{bot.log}")
     wait_for(lambda: CONFIRMED in issue.labels, LABEL_SECONDS)
     if not sandboxed:
-        # Whatever is filed from here on must not run without a sandbox.
-        hub.push(issue.repository, SETTINGS_PATH, None)
+        # Visitors can commit settings, and nothing of theirs may run without a sandbox.
+        bot.stop()
+        del bot.environment[f"{PREFIX}RUNNERS_FILE"]
+        bot.start()
     console.print()
     _show(console, issue, "crashbot answered")
 
@@ -166,7 +170,7 @@ def _stay(console: Console, bot: BotServer, name: str, issue_page: str | None, *
     with suppress(KeyboardInterrupt):
         console.print(f"\nThe triage queue (sign in as {MAINTAINER}): {queue_page}", soft_wrap=True)
         if issue_page:
-            console.print(f"The stand-in, to file crashes of your own: {issue_page}", soft_wrap=True)
+            console.print(f"The stand-in, to file crashes and give commands: {issue_page}", soft_wrap=True)
         console.print("Press Ctrl-C to stop.")
         # With no display, a text browser would take over the terminal.
         if open_browser and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):

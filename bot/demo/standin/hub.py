@@ -231,7 +231,8 @@ class Hub:
 
     def _add(self, issue: Issue) -> Issue:
         with self._numbering:
-            issue.number = len(issue.repository.issues) + 1
+            # An export's numbers have gaps.
+            issue.number = next(reversed(issue.repository.issues), 0) + 1
             issue.repository.issues[issue.number] = issue
         return issue
 

@@ -8,11 +8,13 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 from werkzeug import Response
 
-from bot.demo.standin.hub import current_hub
+from bot.demo.standin.hub import MAINTAINER, REPORTER, current_hub
 from bot.demo.standin.state import Issue, Repository
+from bot.settings import SETTINGS_PATH
 
 blueprint = Blueprint("pages", __name__)
 
+_LOGIN_COOKIE = "standin_login"
 _markdown = MarkdownIt("commonmark").enable("table")
 _SAFE_TAG = re.compile(r"&lt;(/?(?:details|summary|sub|code|b|br))&gt;")
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.DOTALL)
@@ -51,8 +53,37 @@ def load_nothing(response: Response) -> Response:
     return response
 
 
+def people() -> dict[str, list[str]]:
+    """Each login, with its roles."""
+    found: dict[str, list[str]] = {MAINTAINER: []}
+    for repository in list(current_hub().repositories.values()):
+        for login, role in repository.roles.items():
+            found.setdefault(login, []).append(f"{role} in {repository.full_name}")
+    return found | {REPORTER: found.get(REPORTER, [])}
+
+
+def signed_in_as(login: str, response: Response) -> Response:
+    response.set_cookie(_LOGIN_COOKIE, login, httponly=True, samesite="Lax")
+    return response
+
+
+def _login() -> str:
+    return request.cookies.get(_LOGIN_COOKIE, REPORTER)
+
+
+@blueprint.context_processor
+def visitor() -> dict[str, object]:
+    return {"login": _login(), "people": people()}
+
+
+@blueprint.post("/session")
+def switch_person() -> Response:
+    back = request.form["back"]
+    return signed_in_as(request.form["login"], redirect(back if re.match(r"/\w", back) else "/", 303))
+
+
 @blueprint.get("/")
-def home() -> Response:
+def start() -> Response:
     repository = next(iter(current_hub().repositories.values()), None) or abort(404)
     return redirect(f"/{repository.full_name}/issues")
 
@@ -61,7 +92,8 @@ def home() -> Response:
 def issues(owner: str, repo: str) -> str | Response:
     repository = _repository(owner, repo)
     if request.method == "POST":
-        return _await_bot(current_hub().open_issue(repository, request.form["title"], request.form["body"]))
+        form = request.form
+        return _await_bot(current_hub().open_issue(repository, form["title"], form["body"], _login()))
     listed = [issue for issue in list(repository.issues.values()) if not (issue.deleted or issue.moved_to)]
     return render_template("issues.html", repository=repository, issues=listed[::-1])
 
@@ -80,11 +112,31 @@ def issue(owner: str, repo: str, number: int) -> str | Response:
         return redirect(current_hub().json.issue_page(found.moved_to))
     if request.method == "GET":
         return render_template("issue.html", repository=found.repository, issue=found)
-    if "comment" in request.form:
-        current_hub().comment(found, request.form["comment"])
-    else:
-        current_hub().edit_issue(found, body=request.form["body"])
+    hub, form, login = current_hub(), request.form, _login()
+    if form.keys() & {"state", "body"} and login not in (found.author, *found.repository.roles):
+        abort(403, "Only its author and the maintainers may change an issue.")
+    if "body" in form:
+        hub.edit_issue(found, body=form["body"])
+    if form.get("comment", "").strip():
+        hub.comment(found, form["comment"], login)
+    if form.get("state") == "closed" and found.open:
+        hub.close_issue(found, by=login)
+    elif form.get("state") == "open" and not found.open:
+        hub.reopen_issue(found, login)
     return _await_bot(found)
+
+
+@blueprint.route(f"/<owner>/<repo>/edit/main/{SETTINGS_PATH}", methods=["GET", "POST"])
+def settings(owner: str, repo: str) -> str | Response:
+    repository = _repository(owner, repo)
+    may_commit = repository.roles.get(_login(), "read") not in ("read", "triage")
+    if request.method == "GET":
+        text = repository.files.get(SETTINGS_PATH, b"").decode(errors="replace")
+        return render_template("settings.html", repository=repository, text=text, may_commit=may_commit)
+    if not may_commit:
+        abort(403, "Committing needs write permission.")
+    current_hub().push(repository, SETTINGS_PATH, request.form["text"].encode(), _login())
+    return redirect(f"{request.path}?committed", 303)
 
 
 @blueprint.get("/user-attachments/files/<int:file_id>/<name>")

@@ -21,7 +21,7 @@ from bot.demo.standin.accounts import (
     Code,
     accounts_of,
 )
-from bot.demo.standin.hub import MAINTAINER, REPORTER, current_hub
+from bot.demo.standin.hub import MAINTAINER
 
 __all__ = ["CLIENT_ID", "CLIENT_SECRET", "blueprint", "csrf_token", "sign_in"]
 
@@ -68,7 +68,7 @@ def authorize() -> Response:
         abort(400, "PKCE needs a code_challenge of 43 characters, and code_challenge_method=S256.")
     if request.method == "GET":
         return pages.load_nothing(
-            Response(render_template("authorize.html", people=_people()), mimetype="text/html")
+            Response(render_template("authorize.html", people=pages.people()), mimetype="text/html")
         )
     answer = {"error": "access_denied", "error_description": "The user has denied your application access."}
     if login := request.form.get("login"):
@@ -77,7 +77,8 @@ def authorize() -> Response:
         accounts_of().codes[answer["code"]] = code
     if "state" in request.args:
         answer["state"] = request.args["state"]
-    return redirect(f"{redirect_uri}?{urlencode(answer)}")
+    back = redirect(f"{redirect_uri}?{urlencode(answer)}")
+    return pages.signed_in_as(login, back) if login else back
 
 
 @blueprint.post("/login/oauth/access_token")
@@ -110,13 +111,3 @@ def _exchange() -> dict[str, object]:
         "scope": "",
         "token_type": "bearer",
     }
-
-
-def _people() -> dict[str, list[str]]:
-    """Each login, with its roles."""
-    people: dict[str, list[str]] = {MAINTAINER: []}
-    for repository in list(current_hub().repositories.values()):
-        for login, role in repository.roles.items():
-            people.setdefault(login, []).append(f"{role} in {repository.full_name}")
-    people.setdefault(REPORTER, [])
-    return people
