@@ -58,11 +58,11 @@ def read_trackers(source: str, only: str | None) -> tuple[dict[str, dict[int, Pa
     for record in read_records(source):
         problem = record.problem
         try:
-            if not problem and not record.fields.get("pull_request"):
+            if not problem and not (record.fields.get("pull_request") or record.fields.get("isPullRequest")):
                 line = ExportedIssue.model_validate({"number": record.line} | record.fields)
                 name = line.repo or only or UNNAMED
                 if not only or name.lower() == only.lower():
-                    trackers[name][line.number] = line.as_past_issue()
+                    problem = _add(trackers[name], line.as_past_issue())
         except ValidationError as error:
             problem = f'"{error.errors()[0]["loc"][0]}": {error.errors()[0]["msg"]}'
         if problem:
@@ -71,6 +71,15 @@ def read_trackers(source: str, only: str | None) -> tuple[dict[str, dict[int, Pa
     if not trackers:
         raise click.ClickException(f"{source} holds no issues{f' of {only}' if only else ''}")
     return trackers, all_read
+
+
+def _add(issues: dict[int, PastIssue], past: PastIssue) -> str | None:
+    """Pages may overlap, and then the later copy holds. Returns the problem, if it is another issue."""
+    new, old = past.issue, issues.get(past.issue.number, past).issue
+    if new.title != old.title and new.body != old.body:
+        return f'another issue already has the number {new.number}; give each its "repo"'
+    issues[new.number] = past
+    return None
 
 
 def _load(

@@ -10,12 +10,13 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn, cast
 
 import click
 
-from bot.cli.exports import documents, issues_in
+from bot.cli.exports import issues_in
 from classifier import ReportTooLarge
 from classifier.analysis import MAX_REPORT_BYTES
 from classifier.parsing.decoding import decode_lines, decode_report
@@ -30,6 +31,7 @@ _NOT_TEXT = {
 }
 # JSON spells a character in up to six.
 _MAX_LINE = 6 * MAX_REPORT_BYTES
+MAX_EXPORT = 500_000_000
 _STARTS_EXPORT = re.compile(r"\s*(?:\[\s*(?:\{|\]|$)|\{\s*$)")
 
 
@@ -89,20 +91,36 @@ def read_report(name: str) -> str:
 def read_records(name: str) -> Iterator[Record]:
     """Every line that is not blank, good or bad. An array or an indented object is read whole."""
     with _opened(name) as stream:
-        lines = decode_lines(cast(BinaryIO, stream), stream.peek(4), _MAX_LINE)
-        first = True
-        for number, line in enumerate(lines, start=1):
-            if first and _STARTS_EXPORT.match(line):
-                found = (issue for value in documents("".join([line, *lines])) for issue in issues_in(value))
-                yield from (_record(at, issue, "item") for at, issue in enumerate(found, start=1))
-            elif len(line) == _MAX_LINE:
-                while len(next(lines, "")) == _MAX_LINE:
-                    pass
-                yield Record(number, {}, str(ReportTooLarge()))
-            elif line.strip():
-                values = documents(line.lstrip("\ufeff"))
-                yield from (_record(number, issue, "line") for value in values for issue in issues_in(value))
-            first = first and not line.strip()
+        every = enumerate(decode_lines(cast(BinaryIO, stream), stream.peek(4), _MAX_LINE), start=1)
+        number, first = next((each for each in every if each[1].strip()), (0, ""))
+        lines = chain([first], (line for _, line in every))
+        if _STARTS_EXPORT.match(first):
+            yield from _items(name, "\n" * (number - 1), lines)
+        else:
+            yield from _lines(number, lines)
+
+
+def _items(name: str, blank_start: str, lines: Iterator[str]) -> Iterator[Record]:
+    parts, size = [blank_start], 0
+    for line in lines:
+        if (size := size + len(line)) > MAX_EXPORT:
+            raise click.ClickException(
+                f"{name} has over {MAX_EXPORT:,} characters, too many to read whole;"
+                " give one issue a line, as `--jq '.[]'` does"
+            )
+        parts.append(line)
+    for number, issue in enumerate(issues_in("".join(parts)), start=1):
+        yield _record(number, issue, "item")
+
+
+def _lines(first: int, lines: Iterator[str]) -> Iterator[Record]:
+    for number, line in enumerate(lines, start=first):
+        if len(line) < _MAX_LINE:
+            yield from (_record(number, issue, "line") for issue in issues_in(line))
+        else:
+            while len(next(lines, "")) == _MAX_LINE:
+                pass
+            yield Record(number, {}, str(ReportTooLarge()))
 
 
 def answer_lines(name: str, answer: Callable[[Record], dict[str, Any]]) -> NoReturn:
@@ -124,7 +142,8 @@ def answer_lines(name: str, answer: Callable[[Record], dict[str, Any]]) -> NoRet
 
 def _record(number: int, fields: Any, unit: str) -> Record:
     if isinstance(fields, Exception):
-        hint = "; each line must be one whole object" if unit == "line" else ""
+        where = f" (line {fields.lineno})" if isinstance(fields, json.JSONDecodeError) else ""
+        hint = "; each line must be one whole object" if unit == "line" else where
         return Record(number, {}, f"not JSON: {getattr(fields, 'msg', fields)}{hint}", unit)
     if not isinstance(fields, dict) or not fields.keys() & {"title", "body"}:
         return Record(number, {}, 'expected an object with "id", "title" and "body"', unit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.demo.standin.hub import REPORTER, Hub
+from bot.demo.standin.hub import MAINTAINER, REPORTER, Hub
 from bot.demo.standin.state import Comment, Issue, Repository
 from bot.github.history import PastIssue
 
@@ -13,6 +13,10 @@ def file_export(hub: Hub, name: str, export: Iterable[PastIssue]) -> Repository:
         old = past.issue
         issue = Issue(repository, old.number, old.title, old.body, old.author or REPORTER)
         issue.created_at, issue.open = old.created_at, old.open
-        issue.comments += [Comment(issue.author, comment.body) for comment in past.comments]
+        # An export does not say when.
+        issue.closed_at, issue.assignees = old.created_at, list(old.assignees)
+        for comment in past.comments:
+            author = MAINTAINER if comment.by_member else comment.author or issue.author
+            issue.comments.append(Comment(author, comment.body, created_at=comment.created_at))
         repository.issues[old.number] = issue
     return repository

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
 from bot.github.history import Ending, PastIssue
-from bot.github.models import Comment, Issue
+from bot.github.models import MEMBERS, Comment, Issue
 from bot.github.repository import storable
 
 
@@ -20,17 +20,36 @@ def _if_list(value: Any) -> Any:
     return value if isinstance(value, list) else []
 
 
-class ExportedIssue(BaseModel):
-    repo: str | None = Field(default=None, pattern=r"^[\w.-]+/[\w.-]+$")
-    number: int = Field(gt=0, lt=2**31)
-    title: str | None = None
+def _seconds(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+class _Post(BaseModel):
     body: str | None = None
     author: Annotated[str | None, _inner("login")] = Field(
         None, validation_alias=AliasChoices("author", "user")
     )
     created_at: datetime | None = Field(None, validation_alias=AliasChoices("created_at", "createdAt"))
+
+
+class _ExportedComment(_Post):
+    association: str | None = Field(
+        None, validation_alias=AliasChoices("author_association", "authorAssociation")
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _or_only_its_text(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"body": value}
+
+
+class ExportedIssue(_Post):
+    repo: str | None = Field(default=None, pattern=r"^[\w.-]+/[\w.-]+$")
+    number: int = Field(gt=0, lt=2**31)
+    title: str | None = None
     state: str | None = None
-    comments: Annotated[list[Annotated[str | None, _inner("body")]], BeforeValidator(_if_list)] = []
+    comments: Annotated[list[_ExportedComment], BeforeValidator(_if_list)] = []
+    assignees: Annotated[list[Annotated[str | None, _inner("login")]], BeforeValidator(_if_list)] = []
 
     def as_past_issue(self) -> PastIssue:
         created = self.created_at or datetime.now(UTC)
@@ -39,8 +58,19 @@ class ExportedIssue(BaseModel):
             title=storable(self.title),
             body=storable(self.body),
             author=storable(self.author) or None,
-            created_at=created.replace(tzinfo=created.tzinfo or UTC).timestamp(),
+            created_at=_seconds(created),
             open=(self.state or "").lower() != "closed",
+            assignees=tuple(storable(login) for login in self.assignees if login),
         )
-        comments = [Comment(at, storable(body)) for at, body in enumerate(self.comments)]
-        return PastIssue(issue, comments, Ending())
+        comments = [
+            Comment(
+                at,
+                storable(comment.body),
+                author=storable(comment.author) or None,
+                created_at=_seconds(comment.created_at or created),
+                by_member=comment.association in MEMBERS,
+            )
+            for at, comment in enumerate(self.comments)
+        ]
+        # Those with an author say who has answered.
+        return PastIssue(issue, comments, Ending(), [comment for comment in comments if comment.author])

@@ -44,6 +44,22 @@ def test_a_page_that_is_cut_short_is_named_and_the_next_is_read(tmp_path):
     assert "item 1: not JSON" in result.stderr
 
 
+def test_an_export_that_is_too_large_is_refused_and_lines_are_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.cli.reports.MAX_EXPORT", 150)
+    assert "one issue a line" in run(tmp_path, json.dumps([ONE, TWO]), "analyze", "--jsonl")[0].stderr
+    assert len(run(tmp_path, f"{json.dumps(ONE)}\n{json.dumps(TWO)}", "analyze", "--jsonl")[1]) == 2
+
+
+def test_two_issues_with_one_number_need_their_repositories(tmp_path):
+    other = {"number": 1, "title": "Another", "body": f"Also:\n{ERROR}"}
+    result, answers = run(tmp_path, json.dumps([ONE, ONE, other]), "backfill", "--json", "--from")
+    assert (result.exit_code, len(answers)) == (1, 1)
+    assert "item 3: another issue already has the number 1" in result.stderr
+    other["url"] = "https://github.com/o/b/issues/1"
+    _, answers = run(tmp_path, json.dumps([ONE, other]), "backfill", "--json", "--from")
+    assert [answer["repo"] for answer in answers] == ["export/issues", "o/b"]
+
+
 def test_repositories_stay_apart_and_graphql_comments_are_read(tmp_path):
     issues = [
         ONE | {"repository_url": "https://api.github.com/repos/o/a"},
@@ -54,7 +70,9 @@ def test_repositories_stay_apart_and_graphql_comments_are_read(tmp_path):
 
 
 def test_the_demo_shows_the_queue_of_an_export(tmp_path):
-    (tmp_path / "export.json").write_text(json.dumps([TWO | {"repo": "acme/engine"}]))
+    answer = {"author": {"login": "ann"}, "authorAssociation": "MEMBER", "body": "Looking."}
+    (tmp_path / "export.json").write_text(json.dumps([TWO | {"repo": "acme/engine", "comments": [answer]}]))
     command = [sys.executable, "-m", "bot", "demo", "--from", "export.json"]
     output = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=180)
     assert "Import 7 fails" in output.partition("$ crashbot queue acme/engine")[2]
+    assert "answered" not in output
