@@ -61,7 +61,7 @@ def _lines(group: Group) -> list[Text]:
         _plain(f"     {group.signature}", "cyan"),
         _plain("     " + ", ".join(filter(None, facts))),
     ]
-    why = ", ".join(f"{reason.text} +{reason.points}" for reason in group.reasons)
+    why = ", ".join(f"{reason.text} {reason.points:+}" for reason in group.reasons)
     return [*lines, _plain(f"     {why}", "dim")] if why else lines
 
 

@@ -1,7 +1,8 @@
 """For each crash in the project's code: its clues, and the brief that was last read from them."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import sqlalchemy as sa
@@ -42,19 +43,31 @@ class Briefs:
         columns = {"clues": clues, "changed_at": now, "read_from": None, "read_at": 0}
         if new_crash:
             afresh = {"seen_at": now, "brief": None, "inferred": None}
-            self._database.upsert(
-                briefs, repository_id=self._repository_id, number=number, **columns, **afresh
-            )
+            with self._ranking_again(number):
+                self._database.upsert(
+                    briefs, repository_id=self._repository_id, number=number, **columns, **afresh
+                )
         else:
             self._database.run(briefs.update().where(self._ours, briefs.c.number == number).values(columns))
 
     def update(self, row: Row, **columns: Any) -> bool:
         """False if its clues have changed since it was loaded."""
         same = briefs.c.number == row.number, briefs.c.changed_at == row.changed_at
-        return bool(self._database.change(briefs.update().where(self._ours, *same).values(columns)))
+        differs = columns.get("brief", row.brief) != row.brief
+        with self._ranking_again(row.number) if differs else nullcontext():
+            return bool(self._database.change(briefs.update().where(self._ours, *same).values(columns)))
 
     def delete(self, number: int) -> None:
-        self._database.run(briefs.delete().where(self._ours, briefs.c.number == number))
+        with self._ranking_again(number):
+            self._database.run(briefs.delete().where(self._ours, briefs.c.number == number))
+
+    @contextmanager
+    def _ranking_again(self, number: int) -> Iterator[None]:
+        """A brief bears on its group's priority, which a write to the issue makes due."""
+        its = issues.update().filter_by(repository_id=self._repository_id, number=number)
+        with self._database.transaction():
+            self._database.run(its.values(open=issues.c.open))
+            yield
 
     def next_to_read(self, state: str) -> Row | None:
         """The newest that was never read; or else the open one that has longest been out of date."""
@@ -68,3 +81,8 @@ class Briefs:
     def inferred_versions(self, numbers: Collection[int]) -> dict[int, str]:
         query = sa.select(briefs.c.number, briefs.c.inferred).where(self._ours, briefs.c.number.in_(numbers))
         return {number: version for number, version in self._database.run(query) if version}
+
+    def of_issues(self, numbers: Collection[int]) -> dict[int, dict[str, Any]]:
+        """Those that found the trace in the code."""
+        query = sa.select(briefs.c.number, briefs.c.brief).where(self._ours, briefs.c.number.in_(numbers))
+        return {number: brief for number, brief in self._database.run(query) if brief and brief["revision"]}

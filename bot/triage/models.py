@@ -63,6 +63,8 @@ class Reason:
         "recent",
         "range",
         "command",
+        "unchanged",
+        "fixed",
     ]
     points: int
     text: str

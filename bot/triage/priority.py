@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from bot.source.brief import Brief
 from bot.store.members import Member
 from bot.triage.clock import DAY, WEEK, Clock, counted
 from bot.triage.models import Reason
@@ -44,7 +45,9 @@ SET_UP_FAMILIES = frozenset(
 )  # fmt: skip
 
 
-def reasons_for(issues: Sequence[Member], standing: Standing, clock: Clock) -> list[Reason]:
+def reasons_for(
+    issues: Sequence[Member], standing: Standing, brief: Brief | None, clock: Clock
+) -> list[Reason]:
     """`issues` are oldest first. The largest term comes first."""
     reasons = (
         _regression(standing.regression),
@@ -52,7 +55,8 @@ def reasons_for(issues: Sequence[Member], standing: Standing, clock: Clock) -> l
         _reporters(issues),
         _severity(standing.family, standing.first.signature),
         _reproduction(standing),
-        _range(standing),
+        _range(standing, brief),
+        _code(standing, brief),
         _unanswered(unanswered_since(standing, clock), clock),
         _recent(issues[-1].created_at, clock),
     )
@@ -93,14 +97,31 @@ def _regression(regression: Regression | None) -> Reason | None:
 def _reproduction(standing: Standing) -> Reason | None:
     if standing.reproduced:
         return Reason("confirmed", 20, "Reproduced")
+    if standing.repro == "held":
+        return Reason("command", 10, "A repro is ready to approve")
     ready = any(issue.has_command for issue in standing.active)
     return Reason("command", 6, "Has a command to run") if ready else None
 
 
-def _range(standing: Standing) -> Reason | None:
+def _range(standing: Standing, brief: Brief | None) -> Reason | None:
     """A bisection can start from it."""
-    known = not standing.regression and any(issue.has_range for issue in standing.active)
-    return Reason("range", 18, "Worked in an earlier version") if known else None
+    if standing.regression or not any(issue.has_range for issue in standing.active):
+        return None
+    if brief and brief.suspects:
+        return Reason("range", 24, f"Worked before; {brief.suspects[0].name} is a suspect")
+    return Reason("range", 18, "Worked in an earlier version")
+
+
+def _code(standing: Standing, brief: Brief | None) -> Reason | None:
+    """What has become of the failing code on the default branch."""
+    if not brief or standing.family in SET_UP_FAMILIES:
+        return None
+    if (fix := brief.fix) and not standing.regression:
+        return Reason("fixed", -15, f"Likely fixed by {fix.name}")
+    if any(not (change.beside or change.may_have) for change in brief.changes):
+        return None
+    # A deliberate check, or an error from further down, is less surely the project's bug.
+    return Reason("unchanged", 16 if brief.error == "accident" else 8, "Failing code is still there")
 
 
 def _spike(issues: Sequence[Member], clock: Clock) -> Reason | None:

@@ -6,8 +6,10 @@ Readers do it before they read, so they need no worker. Any number may do it at 
 import time
 from collections.abc import Collection, Sequence
 
+from bot.source.brief import Brief, stored_brief
+from bot.store.briefs import Briefs
 from bot.store.database import Database, Row
-from bot.store.members import read_members
+from bot.store.members import Members, read_members
 from bot.store.queue_groups import Summaries
 from bot.store.repository_status import installations_of
 from bot.triage.summary import summarize
@@ -16,6 +18,7 @@ from bot.triage.summary import summarize
 BATCH = 200
 # Rebuilding a group of so many reports takes half as long as the rest of a page.
 LARGE = 1000
+_SEARCHED_FOR_BRIEF = 3
 
 
 def refresh(
@@ -49,6 +52,18 @@ def _rebuild(database: Database, repository_id: int, due: Sequence[Row], now: fl
     for start in range(0, len(due), BATCH):
         batch = due[start : start + BATCH]
         groups = read_members(database, repository_id, [row.group_id for row in batch])
-        Summaries(database, repository_id).store(
-            batch, {id: summarize(each, now) for id, each in groups.items()}
-        )
+        briefs = _newest_briefs(database, repository_id, groups)
+        summaries = {id: summarize(members, briefs.get(id), now) for id, members in groups.items()}
+        Summaries(database, repository_id).store(batch, summaries)
+
+
+def _newest_briefs(database: Database, repository_id: int, groups: dict[str, Members]) -> dict[str, Brief]:
+    """By group, from the newest active report that has one."""
+    group_of = {
+        issue.number: id
+        for id, members in groups.items()
+        for issue in [issue for issue in members.issues if issue.active][-_SEARCHED_FOR_BRIEF:]
+    }
+    stored = Briefs(database, repository_id).of_issues(group_of)
+    newest = {id: stored[number] for number, id in group_of.items() if number in stored}
+    return {id: brief for id, each in newest.items() if (brief := stored_brief(each))}

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from bot.source.brief import Brief
 from bot.store.database import Row
 from bot.store.members import Members
 from bot.triage.clock import DAY, Clock
@@ -17,10 +18,10 @@ MAX_ASSIGNEES = 30
 _RESEMBLING = 5
 
 
-def summarize(members: Members, now: float) -> dict[str, Any]:
+def summarize(members: Members, brief: Brief | None, now: float) -> dict[str, Any]:
     clock, reports = Clock(now), members.issues
     standing = standing_of(members, clock)
-    reasons = reasons_for(reports, standing, clock)
+    reasons = reasons_for(reports, standing, brief, clock)
     texts = {text for issue in reports for text in (issue.title, issue.signature)}
     texts.add(standing.family)
     recent = (issue.created_at for issue in reports if issue.created_at > now - TREND_WEEKS * 7 * DAY)

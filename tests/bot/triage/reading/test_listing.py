@@ -91,7 +91,7 @@ def test_the_number_of_queries_does_not_grow_with_the_data(stored):
             stored.run(number, verdict="reproduced")
         # The first has every group to rebuild.
         costs.append([cost(), cost(), cost(q="error", days="9"), cost(sort="reports", page="2")])
-    assert costs == [[11, 7, 8, 7]] * 2
+    assert costs == [[12, 7, 8, 7]] * 2
 
 
 def test_the_overview_counts_weeks_corrections_and_minutes(stored):

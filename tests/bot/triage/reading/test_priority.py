@@ -1,6 +1,9 @@
 import random
+from dataclasses import asdict
 
+from bot.source.brief import Brief, Mention
 from bot.store import members
+from bot.store.briefs import Briefs
 from bot.store.queue_tables import queue_groups
 from bot.triage.clock import DAY
 from bot.triage.priority import SET_UP_FAMILIES, SEVERE_FAMILIES
@@ -84,3 +87,26 @@ def test_a_native_assertion_kills_the_process_and_a_python_one_does_not(stored):
     signatures = ("Assertion: GGML_ASSERT(rows > N) failed", "AssertionError: no rows", "Hang")
     severities = [stored.reasons(stored.file(signature))["severity"][1] for signature in signatures]
     assert severities == ["Kills the process", "Raises an error", "Hangs"]
+
+
+def test_what_the_code_says_ranks_crashes_that_would_tie(stored):
+    briefs, commit = Briefs(stored.database, stored.id), Mention("a" * 40, "Guard the division", 0, pull=12)
+    said = [
+        {"suspects": [commit], "changes": [commit]},
+        {"error": "accident"},
+        {"error": "check"},
+        {"changes": [commit]},
+        {"changes": [commit], "likely_fix": commit.commit},
+    ]
+    numbers = [stored.file(f"KeyError: {name}", has_range=name == "a") for name in "abcde"]
+    assert stored.numbers() == [1, 5, 4, 3, 2]
+    for number, facts in zip(numbers, said, strict=True):
+        briefs.save_clues(number, {}, new_crash=True)
+        stored.listing()
+        briefs.update(briefs.load(number), brief=asdict(Brief("b" * 40, **facts)))
+    assert stored.numbers() == numbers
+    assert stored.reasons(1)["range"] == (24, "Worked before; #12 is a suspect")
+    assert stored.reasons(5)["fixed"] == (-15, "Likely fixed by #12")
+    briefs.delete(5)
+    stored.run(4, "held")
+    assert stored.numbers() == [1, 2, 4, 3, 5]
