@@ -1,4 +1,4 @@
-# BASE is any Debian or Ubuntu image whose python3 package is 3.11 or newer. See docs/container.md.
+# BASE is any Debian or Ubuntu image whose python3 package is 3.11 or newer. See docs/gpus.md.
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS python

@@ -1,4 +1,4 @@
-# A server, workers and PostgreSQL. Settings go in a file named .env beside this one: see docs/container.md.
+# A server, workers and PostgreSQL. Settings go in a file named .env beside this one: see docs/deploying.md.
 name: crashbot
 
 x-crashbot: &crashbot

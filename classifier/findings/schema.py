@@ -1,4 +1,4 @@
-"""A known problem, of the catalogue or of a repository. docs/findings.md has examples."""
+"""A known problem, of the catalogue or of a repository. docs/remedies.md has examples."""
 
 from typing import Annotated, Any, Literal, Self
 

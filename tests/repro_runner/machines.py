@@ -29,7 +29,7 @@ OLD_OPTIONS = (
 
 def documented_docker_runs():
     """The options of each `docker run` for the runner that the manual gives."""
-    manual = (SOURCE / "docs/container.md").read_text().replace("\\\n", " ")
+    manual = (SOURCE / "docs/gpus.md").read_text().replace("\\\n", " ")
     return re.findall(r"(?m)^docker run (.*--gpus.*) crashbot-runner ", manual)
 
 

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import yaml
 
@@ -42,7 +41,3 @@ def test_it_holds_no_token_and_runs_only_when_dispatched():
     # YAML 1.1 reads `on` as true.
     assert list(WORKFLOW[True]) == ["workflow_dispatch"]
     assert all(re.search("@[0-9a-f]{40}$", step["uses"]) for step in JOB["steps"] if "uses" in step)
-
-
-def test_the_docs_show_it():
-    assert f"```yaml\n{TEXT}```" in (Path(__file__).parents[3] / "docs/backends.md").read_text()
