@@ -25,8 +25,8 @@ import psutil
 from bot.demo.server import BotServer, wait_for
 from bot.demo.standin import StandIn
 from bot.demo.standin.git import git
-from bot.source.clues import clues_of
 from bot.source.reading import read_brief
+from bot.source.report import clues_of
 from classifier import analyze
 
 COMMITS, RELEASE_EVERY = 10_000, 100

@@ -18,11 +18,11 @@ from sklearn.linear_model import LogisticRegression
 
 from bot.source.changes import Change
 from bot.source.checkout import Checkout
-from bot.source.clues import clues_of
-from bot.source.fixes import likeliest_first, likely_fix
+from bot.source.fixes import Signs, likeliest_first, likely_fix, signs_of
 from bot.source.git import Git
-from bot.source.reading import candidates, pinned_trace
-from bot.source.signs import Signs, signs_of
+from bot.source.pinning import pinned_trace
+from bot.source.reading import candidates
+from bot.source.report import clues_of
 from classifier import analyze
 
 TWO_WEEKS = 14 * 86400

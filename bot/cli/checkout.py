@@ -5,10 +5,10 @@ from pathlib import Path
 
 from bot.cli.reports import BadCheckout
 from bot.source.brief import Brief, Links
-from bot.source.clues import clues_of
 from bot.source.findings import informed
-from bot.source.git import Git, OutOfTime, Unreadable
+from bot.source.git import Git, Incomplete, Unreadable
 from bot.source.reading import read_brief
+from bot.source.report import clues_of
 from classifier import Diagnosis
 
 SECONDS = 120
@@ -25,7 +25,7 @@ def with_checkout(
     directory = Path(checkout).expanduser()
     try:
         brief, links = read_brief(directory, clues_of(diagnosis), SECONDS, at), _links(directory)
-    except OutOfTime as error:
+    except Incomplete as error:
         diagnosis.notes.append(f"The project's code is left out: {error}.")
         return diagnosis, None, Links()
     except Unreadable as error:

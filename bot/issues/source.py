@@ -13,12 +13,14 @@ from bot.github.errors import Unavailable
 from bot.jobs.context import Context
 from bot.jobs.settings import stored_settings
 from bot.memory.owners import Layout
+from bot.source.apart import read_apart
 from bot.source.brief import Brief, Links, stored_brief
-from bot.source.clues import Clues, clues_of
+from bot.source.clues import Clues
 from bot.source.findings import informed, what_it_tells
 from bot.source.git import Unreadable
 from bot.source.names import misses_a_name
 from bot.source.reading import read_brief, state_of
+from bot.source.report import clues_of
 from bot.store.briefs import Briefs
 from bot.store.database import Row
 from classifier import Diagnosis
@@ -106,7 +108,7 @@ def read_source(context: Context) -> None:
 def _read(context: Context, briefs: Briefs, row: Row, mirror: Path) -> None:
     """One that fails keeps its last brief, and holds up no other."""
     try:
-        brief = read_brief(mirror, _CLUES.validate_python(row.clues), READING_SECONDS, seen_at=row.seen_at)
+        brief = read_apart(mirror, _CLUES.validate_python(row.clues), READING_SECONDS, row.seen_at)
     except Exception as error:
         name, unexpected = context.repository.full_name, not isinstance(error, Unreadable)
         log.warning("%s#%d: its code is not read: %s", name, row.number, error, exc_info=unexpected)

@@ -6,6 +6,7 @@ from functools import cached_property
 from packaging.version import InvalidVersion, Version
 
 from bot.github.history import History
+from bot.source.releases import COMMIT
 from bot.store.database import Database, Row
 from bot.store.issues import IssueRecord
 from bot.store.memory import StoredMemory
@@ -13,7 +14,6 @@ from bot.store.memory import StoredMemory
 # Of the releases after a fix, this many are asked about. Some come from older branches, and lack it.
 MAX_RELEASES_TRIED = 12
 
-_COMMIT = re.compile(r"(?:^(?=.*[a-f])|[+.-]g|\+git|\+(?=\d*[a-f]))([0-9a-f]{7,40})(?:$|[.-])")
 _STATED = r"(v?\d+\.\d[\w.+-]{0,60}?|[0-9a-f]{7,40})[`*]*[ \t\r]*$"
 _TAG_PREFIX = re.compile(r"^\D*")
 
@@ -27,7 +27,7 @@ def stated_versions(project: str, body: str, found: str | None) -> list[str]:
     # A bare `Version:` line is not enough: `pip show` prints one for any package.
     labels = (rf"[ #*`-]{{0,8}}{name}(?: version)?", r"[#*]{1,4} ?version")
     stated = [m[1] for label in labels if (m := re.search(rf"(?im)^{label}[\s:=*`]{{1,60}}{_STATED}", body))]
-    exact = [found] if found and _COMMIT.search(found) else []
+    exact = [found] if found and COMMIT.search(found) else []
     return list(dict.fromkeys(filter(None, [*exact, *stated[:1], found])))
 
 
@@ -51,7 +51,7 @@ class Releases:
 
     def has_fix(self, version: str, fix: str, release: str | None) -> bool | None:
         """None when it cannot be told, as for a version that this project never had."""
-        if (commit := _COMMIT.search(version)) and (
+        if (commit := COMMIT.search(version)) and (
             known := self._history.contains(commit[1], fix)
         ) is not None:
             return known

@@ -5,17 +5,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.source.git import Git, Unreadable
+from bot.source.git import Git, Incomplete, Unreadable
 from bot.source.paths import Paths
-from bot.source.releases import Release, finals_first, releases_among, version_in
+from bot.source.releases import COMMIT, Release, finals_first, releases_among, version_in
 
-_COMMIT = re.compile(r"(?:^(?=.*[a-f])|[+.-]g|\+git|\+(?=\d*[a-f]))([0-9a-f]{7,40})(?:$|[.-])")
 _PULL = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)\s*$|^Pull Request resolved: \S+/pull/(\d+)", re.M)
 _TAG_FIELDS = "%(refname:strip=2) %(creatordate:unix) %(objectname) %(*objectname) %(*committerdate:unix)"
 _SUBJECTS = 2000
 _RELEASES_BACK = (1, 4, 16, 64)
 _LOG = ("log", "--format=%x01%H %ct %P%x02%B%x02", "--no-notes")
-_RAW = ("--first-parent", "-m", "--raw", "--no-abbrev", "--no-renames")
+# Not `-m`, which a checkout's `log.diffMerges` can make run its merge drivers.
+_RAW = ("--first-parent", "--diff-merges=first-parent", "--raw", "--no-abbrev", "--no-renames")
+# A partial clone that leaves out only files of a megabyte or more.
+_HAS_SOURCE = re.compile(r"blob:limit=(?:\d{7,}|\d+[mg])")
 
 
 @dataclass(frozen=True)
@@ -55,23 +57,35 @@ class Checkout:
 
     def __init__(self, git: Git, at: str | None = None) -> None:
         self.git = git
-        self._bounded = at is not None
+        self._at = at
         tip = None if at and not at.isprintable() else git.ids([f"{at or 'HEAD'}^{{commit}}"])[0]
         if not tip:
-            raise Unreadable(f"it has no commit {at!r}" if at else "it has no commits")
+            raise (
+                Unreadable(f"it has no commit {at!r}") if at else Incomplete("the repository has no commits")
+            )
         if git.run("rev-parse", "--is-shallow-repository").strip() == "true":
-            raise Unreadable("it is a shallow clone; run `git fetch --unshallow --tags` there")
+            raise Incomplete("the clone is shallow; run `git fetch --unshallow --tags` there")
+        # A file that was left out would read as one that lacks every line and name.
+        filters = re.findall(r"(?m)^remote\..*\.partialclonefilter=(.*)", git.run("config", "--list"))
+        if not all(map(_HAS_SOURCE.fullmatch, filters)):
+            raise Incomplete("the clone lacks the files of older commits; clone without `--filter`")
         self.tip = tip
 
     @cached_property
     def releases(self) -> list[Release]:
         """Oldest version first, with those made on release branches."""
-        limit = self.commit(self.tip).time if self._bounded else None
-        tags = {}
-        for line in self.git.run("for-each-ref", f"--format={_TAG_FIELDS}", "refs/tags").splitlines():
-            tag, made, target, commit, committed = line.split(" ")
-            if made and (committed or not commit) and (limit is None or int(made) <= limit):
-                tags[tag] = (commit or target, int(committed or made))
+        listed = self.git.run("for-each-ref", f"--format={_TAG_FIELDS}", "refs/tags")
+        rows = [line.split(" ") for line in listed.splitlines()]
+        limit = None
+        if self._at:
+            # A tag is made a little after its commit, and `at` may be that tag.
+            named = self._at.removeprefix("refs/").removeprefix("tags/")
+            limit = max([self.commit(self.tip).time, *(int(row[1] or 0) for row in rows if row[0] == named)])
+        tags = {
+            tag: (commit or target, int(committed or made))
+            for tag, made, target, commit, committed in rows
+            if made and (committed or not commit) and (limit is None or int(made) <= limit)
+        }
         releases = releases_among(tags)
         if limit is not None and releases:
             # Dates can tie or be wrong. A descendant is later whatever its date.
@@ -86,10 +100,10 @@ class Checkout:
 
     def commit_named(self, stated: str) -> str | None:
         """The commit that a reporter's version names, by its hash or its release."""
-        if hashed := _COMMIT.search(stated):
+        if hashed := COMMIT.search(stated):
             (commit,) = self.git.ids([f"{hashed[1]}^{{commit}}"])
             # A mirror also has the commits of pull requests, which are strangers'.
-            ours = [self.tip] if self._bounded else [self.tip, "--branches", "--tags", "--remotes"]
+            ours = [self.tip] if self._at else [self.tip, "--branches", "--tags", "--remotes"]
             if commit and not self.git.run("rev-list", "-1", commit, "--not", *ours):
                 return commit
         release = self.release_named(stated)

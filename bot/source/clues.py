@@ -1,20 +1,14 @@
 """What a report offers for reading the project's code. It can be stored, and read again after a push."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
-from packaging.utils import canonicalize_name
-
-from bot.source.code import is_python
-from bot.source.labels import UNNAMED, labelled_versions
-from bot.source.words import words_in
-from classifier import Diagnosis
-from classifier.parsing.source_lines import source_lines
-
-_MAX_FRAMES = 200
-_MAX_TEXT = 300
-_OPENING_READ = 3000
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
+_EMPTY = frozenset(
+    re.findall(r"\w+", "the and for with when not are from this that use using can cannot does has have")
+) | {"fix", "bug", "error", "issue"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,46 +49,12 @@ class Clues:
         return mine == theirs
 
 
-def clues_of(diagnosis: Diagnosis) -> Clues | None:
-    if not diagnosis.crashes or not (page := diagnosis.page):
-        return None
-    crash, facts = diagnosis.crashes[0], diagnosis.facts
-    frames: dict[tuple[str, int], Printed] = {}
-    for frame in _frames(diagnosis):
-        frames.setdefault((frame.file, frame.line), frame)
-        if len(frames) == _MAX_FRAMES:
-            break
-    mentioned = " ".join([crash.excerpt, *(frame.file for frame in frames.values())])
-    labelled = labelled_versions(page, set(map(canonicalize_name, re.findall(r"[\w-]+", mentioned))))
-    unnamed = labelled.pop(UNNAMED, None)
-    return Clues(
-        frames=list(frames.values()),
-        message=crash.message[:2000],
-        excerpt=crash.excerpt,
-        version=facts.version or unnamed,
-        packages=labelled | facts.packages | facts.environment,
-        good=facts.good,
-        title=sorted(words_in(page.title)),
-        opening=sorted(words_in("\n".join(page.lines[: page.rows_of(0).stop])[:_OPENING_READ])),
-    )
+def words_in(text: str) -> set[str]:
+    """Those by which a report and a commit message are compared."""
+    words = {word.lower() for word in _WORD.findall(text) if len(word) > 2} - _EMPTY
+    return set(map(_stem, words))
 
 
-def _frames(diagnosis: Diagnosis) -> Iterator[Printed]:
-    crash = diagnosis.crashes[0]
-    printed = source_lines(diagnosis.page) if diagnosis.page else []
-    texts = {(quoted.file, quoted.line): quoted.text for quoted in printed}
-    for depth, frame in enumerate(crash.frames):
-        if frame.file and frame.line:
-            name = re.split(r"[\\/]", frame.file)[-1]
-            asserts = not is_python(name) and name in crash.excerpt and str(frame.line) in crash.excerpt
-            text = texts.get((frame.file, frame.line))
-            yield _printed(frame.file, frame.line, frame.function, text, asserts, depth)
-    for quoted in reversed(printed):
-        yield _printed(quoted.file, quoted.line, quoted.function, quoted.text, False, None)
-
-
-def _printed(
-    file: str, line: int, function: str | None, text: str | None, asserts: bool, depth: int | None
-) -> Printed:
-    function, text = (each and each[:_MAX_TEXT] for each in (function, text))
-    return Printed(file[-_MAX_TEXT:], line, function, text, asserts, depth)
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)

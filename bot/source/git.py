@@ -10,14 +10,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import TracebackType
 from typing import IO, Self, cast
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 
 # A checkout's own settings must not start a program, reach a network or change what is printed.
 _SETTINGS = (
-    "protocol.allow=never",
     "core.fsmonitor=false",
     "core.quotePath=false",
     "core.deltaBaseCacheLimit=32m",
@@ -29,7 +27,14 @@ _SETTINGS = (
     "color.ui=never",
     "i18n.logOutputEncoding=UTF-8",
 )
-_VARIABLES = {"GIT_LITERAL_PATHSPECS": "1", "GIT_NO_LAZY_FETCH": "1", "GIT_FLUSH": "0", "LC_ALL": "C"}
+_VARIABLES = {
+    # Unlike `protocol.allow`, this outranks a checkout's setting for one protocol.
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_FLUSH": "0",
+    "LC_ALL": "C",
+}
 _INHERITED = ("PATH", "HOME", "XDG_CONFIG_HOME", "SYSTEMROOT", "GIT_CONFIG_GLOBAL")
 
 
@@ -37,7 +42,11 @@ class Unreadable(Exception):
     """The history cannot be read. The message says why."""
 
 
-class OutOfTime(Unreadable):
+class Incomplete(Unreadable):
+    """Nothing was asked wrongly, so the diagnosis goes out without this part."""
+
+
+class OutOfTime(Incomplete):
     def __init__(self) -> None:
         super().__init__("reading the history took too long")
 
@@ -54,9 +63,7 @@ class Git:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self._stop_reader()
 
     def run(self, *arguments: str, lines: Sequence[str] = ()) -> str:

@@ -1,10 +1,13 @@
-"""The releases or the commit that have a trace's lines."""
+"""The releases or the commit that have a trace's lines, and the version that the report gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from packaging.utils import canonicalize_name
+
 from bot.source.checkout import Checkout
-from bot.source.places import Place
+from bot.source.clues import Clues
+from bot.source.places import Place, places_in
 from bot.source.releases import Release, finals_first
 
 # The main line is searched this many commits at a time, newest first.
@@ -14,6 +17,7 @@ _MAX_STRETCHES = 20
 _NEAR_SECONDS = 180 * 86400
 # Frames that print no source hold in many versions, so it takes several to tell one.
 _MIN_UNQUOTED = 3
+_SOURCE_ROOTS = ("src", "python", "lib")
 
 Blobs = Mapping[str, str | None]
 
@@ -36,6 +40,43 @@ class Pin:
     def failing(self) -> dict[Place, str]:
         """The main crash's frames; or, if it has none here, those of the report's other traces."""
         return {place: path for place, path in self.held.items() if place.depth is not None} or self.held
+
+
+@dataclass(frozen=True, slots=True)
+class Stated:
+    text: str
+    commit: str
+
+
+def pinned_trace(
+    checkout: Checkout, clues: Clues, seen_at: float | None = None
+) -> tuple[Pin | None, Stated | None]:
+    """Of several versions that the report names, one with the trace's lines is the reporter's."""
+    places = places_in(clues, checkout.paths)
+    ours = [place.paths[0] for place in places if place.surely_ours]
+    stated = _stated_in(checkout, clues, ours or checkout.paths.packages())
+    pins = [(_pin(checkout, places, each.commit, seen_at), each) for each in stated]
+    agreeing = [(pinned, each) for pinned, each in pins if pinned and pinned.revision == each.commit]
+    return next(iter(agreeing or pins), None) or (_pin(checkout, places, None, seen_at), None)
+
+
+def _stated_in(checkout: Checkout, clues: Clues, paths: Iterable[str]) -> list[Stated]:
+    """Those that the repository has, best first. `paths` name the package."""
+    texts = dict.fromkeys(_candidates(clues, paths))
+    return [Stated(text, commit) for text in texts if (commit := checkout.commit_named(text))]
+
+
+def _candidates(clues: Clues, paths: Iterable[str]) -> Iterator[str]:
+    ours = {canonicalize_name(_package_of(path)) for path in paths}
+    own = [version for name, version in clues.packages.items() if name in ours]
+    # A report about one project often gives PyTorch's version under a heading as bare as "Version".
+    if clues.version and (clues.version in own or clues.version not in clues.packages.values()):
+        yield clues.version
+    yield from own
+
+
+def _package_of(path: str) -> str:
+    return next((part for part in path.split("/") if part not in _SOURCE_ROOTS), path)
 
 
 class _Matcher:
@@ -72,7 +113,9 @@ class _Matcher:
         return self._holding[path, blob]
 
 
-def pin(checkout: Checkout, places: Sequence[Place], stated: str | None, seen_at: float | None) -> Pin | None:
+def _pin(
+    checkout: Checkout, places: Sequence[Place], stated: str | None, seen_at: float | None
+) -> Pin | None:
     """`stated` is the commit that the reporter names. It is preferred wherever it has the lines."""
     if not places:
         return None

@@ -1,4 +1,4 @@
-"""From a diagnosis and a git directory to the brief."""
+"""From a report's clues and a git directory to the brief."""
 
 import hashlib
 import re
@@ -19,15 +19,13 @@ from bot.source.changes import (
 from bot.source.checkout import Checkout, Commit
 from bot.source.clues import Clues
 from bot.source.code import name_at
-from bot.source.fixes import likeliest_first, likely_fix
+from bot.source.fixes import likeliest_first, likely_fix, signs_of
 from bot.source.git import Git, OutOfTime, Unreadable
 from bot.source.names import lacked_name
-from bot.source.pinning import Pin, pin
-from bot.source.places import Place, places_in
+from bot.source.pinning import Pin, Stated, pinned_trace
+from bot.source.places import Place
 from bot.source.releases import finals_first
 from bot.source.shipping import first_releases
-from bot.source.signs import signs_of
-from bot.source.stated import Stated, stated_in
 
 MAX_CHANGES = 10
 
@@ -60,18 +58,6 @@ def state_of(directory: Path, seconds: float) -> str:
     with Git(directory, seconds) as git:
         names = git.run("rev-parse", "HEAD", "--") + git.run("for-each-ref", "refs/tags")
     return hashlib.sha256(names.encode()).hexdigest()[:16]
-
-
-def pinned_trace(
-    checkout: Checkout, clues: Clues, seen_at: float | None = None
-) -> tuple[Pin | None, Stated | None]:
-    """Of several versions that the report names, one with the trace's lines is the reporter's."""
-    places = places_in(clues, checkout.paths)
-    ours = [place.paths[0] for place in places if place.surely_ours]
-    stated = stated_in(checkout, clues, ours or checkout.paths.packages())
-    pins = [(pin(checkout, places, each.commit, seen_at), each) for each in stated]
-    agreeing = [(pinned, each) for pinned, each in pins if pinned and pinned.revision == each.commit]
-    return next(iter(agreeing or pins), None) or (pin(checkout, places, None, seen_at), None)
 
 
 def _of_trace(checkout: Checkout, clues: Clues, pinned: Pin, stated: Stated | None) -> Brief:

@@ -10,6 +10,8 @@ from packaging.version import InvalidVersion, Version
 _TAG = re.compile(
     r"(?:(?P<series>[A-Za-z][\w.-]*?)[-_/@])??(?:[vV]?\.?(?P<dotted>\d+\.\d.*)|[bvr](?P<build>\d+))"
 )
+# A build's commit, as in `1.2.dev3+gabc1234`.
+COMMIT = re.compile(r"(?:^(?=.*[a-f])|[+.-]g|\+git|\+(?=\d*[a-f]))([0-9a-f]{7,40})(?:$|[.-])")
 
 
 @dataclass(frozen=True, slots=True)

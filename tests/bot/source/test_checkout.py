@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from bot.cli import main
-from tests.bot.source.project import FIX, FIXED, TITLE, Project
+from tests.bot.source.project import FIX, FIXED, LOADER, TITLE, Project
 
 
 def run(*arguments, **options):
@@ -39,22 +39,39 @@ def test_each_line_may_name_its_checkout_and_a_bad_one_costs_only_itself(project
     assert result.exit_code == 1
 
 
-@pytest.mark.parametrize(
-    ("kind", "said"), [("absent", "No such file"), ("empty", "no commits"), ("shallow", "--unshallow")]
-)
-def test_a_checkout_that_cannot_serve_is_named(project, tmp_path, kind, said):
-    Project(tmp_path / "empty")
-    project.git("clone", "-q", "--depth=1", project.folder.as_uri(), tmp_path / "shallow")
-    result = run("-", "--checkout", tmp_path / kind, input=project.crash())
+def test_a_checkout_that_is_not_there_is_an_error(project, tmp_path):
+    result = run("-", "--checkout", tmp_path / "absent", input=project.crash())
     assert result.exit_code == 1
-    assert said in result.stderr
+    assert "No such file" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "said"),
+    [(None, "no commits"), ("--depth=1", "--unshallow"), ("--filter=blob:none", "--filter")],
+)
+def test_without_the_whole_history_the_diagnosis_says_why_it_has_no_brief(project, tmp_path, option, said):
+    project.git("config", "uploadpack.allowFilter", "true")
+    copy = tmp_path / "copy"
+    project.git("clone", "-q", option, project.folder.as_uri(), copy) if option else Project(copy)
+    answer = json.loads(run("-", "--json", "--checkout", copy, input=project.crash()).stdout)
+    assert answer["source"] is None
+    assert said in answer["notes"][0]
 
 
 def test_a_checkouts_own_settings_start_no_program(project, ask, tmp_path):
     report = project.crash()
-    project.commit(FIX, {"trainer/loop.py": FIXED, ".gitattributes": "*.py diff=ours"})
-    for setting in ("diff.ours.textconv", "diff.external", "core.fsmonitor", "core.pager"):
+    project.git("checkout", "-q", "-b", "topic")
+    project.commit("Try", {"trainer/loop.py": FIXED})
+    project.git("checkout", "-q", "main")
+    project.commit("Sign off", {"trainer/loop.py": LOADER + "# End.\n"})
+    project.git("merge", "-m", FIX, "topic")
+    (project.folder / ".git/info/attributes").write_text("*.py diff=ours merge=ours filter=ours")
+    programs = (
+        "diff.ours.textconv merge.ours.driver filter.ours.clean diff.external core.fsmonitor core.pager"
+    )
+    for setting in programs.split():
         project.git("config", setting, f"touch {tmp_path}/ran #")
+    project.git("config", "log.diffMerges", "remerge")
     project.git("config", "blame.ignoreRevsFile", "absent")
     assert ask(report)["source"]["likely_fix"]
     assert not (tmp_path / "ran").exists()

@@ -47,6 +47,14 @@ def test_nothing_after_at_is_read(project, ask):
     assert (source["releases"], source["changed_by"]) == (["v0.9.0"], [])
 
 
+def test_at_a_tag_sees_that_tag_though_it_is_later_than_its_commit(project, ask):
+    for tag in ("v0.9.1", "v0.9.2"):
+        project.time += 60
+        project.git("tag", "-a", "-m", tag, tag)
+    assert ask(project.crash(), "--at", "v0.9.1")["source"]["releases"] == ["v0.9.0", "v0.9.1"]
+    assert ask(project.crash(), "--at", "main")["source"]["releases"] == ["v0.9.0"]
+
+
 @pytest.mark.parametrize(
     "trace",
     [
