@@ -1,6 +1,8 @@
 """A name that the error says is missing: which of the project's releases added or removed it."""
 
 import re
+import symtable
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -36,6 +38,10 @@ _SHAPES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("architecture", re.compile(rf"has model type {_Q}{_MODEL}{_Q} but")),
     ("architecture", re.compile(rf"\bModel {_MODEL} is not supported")),
 )
+# A folder or a file of the reporter's own has the package's name.
+_SHADOWED = re.compile(r"\(unknown location\)|is not a package")
+_SCRIPT = re.compile(r"([\w-]{1,80}\.py): error:")
+_CHECKS_FOR_OTHERS = re.compile(r"pydantic|argparse|click")
 _NOT_THE_PRODUCT = re.compile(
     r"(?:^|/)(?:tests?|docs?|benchmarks?|third_?party|vendor|\.\w+)/|(?:^|/)test[_-]"
 )
@@ -64,33 +70,76 @@ def lacked_name(checkout: Checkout, clues: Clues, theirs: str | None) -> Lacked 
     """`theirs` is the reporter's commit, where that is known."""
     said = f"{clues.message}\n{clues.excerpt}"
     for kind, shape in _SHAPES:
-        # Any program has flags and arguments, so the report must show that it ran this one.
-        match = shape.search(said) if theirs or kind in ("name", "module") else None
-        if match and (search := _search(checkout, kind, match.groupdict())):
-            return _Timeline(checkout, search).of(kind, match["name"], theirs)
+        if not (match := shape.search(said)):
+            continue
+        name, owner = match["name"], match.groupdict().get("owner", "")
+        if kind in ("name", "module"):
+            search = None if _SHADOWED.search(said) else _importable(checkout, name, owner)
+        elif not theirs:  # any program has flags and arguments, so the report must show that it ran this one
+            search = None
+        elif kind == "keyword":
+            search = _keyword(checkout, clues, theirs, name, owner)
+        else:
+            search = _literal(kind, name) if _raised_here(checkout, clues, said) else None
+        if search:
+            return _Timeline(checkout, search).of(kind, name, theirs)
     return None
 
 
-def _search(checkout: Checkout, kind: Kind, parts: dict[str, str]) -> _Search | None:
-    name, owner = parts["name"], parts.get("owner", "")
-    if kind in ("name", "module"):
-        stem = (owner or name).replace(".", "/")
-        files = {*checkout.paths.of_module(f"{stem}.py"), *checkout.paths.of_module(f"{stem}/__init__.py")}
-        declares = (lambda _, text: _exports(text, name)) if owner else (lambda _, text: True)
-        return _Search(files.__contains__, declares) if files else None
-    if kind == "keyword":
-        owning, _, function = owner.rpartition(".")
-        if function == "__init__" and not owning:
-            return None
-        called = Name(function, owning.rpartition(".")[2] or None)
-        return _Search(
-            lambda path: is_python(path) and _ours(path), lambda _, text: _takes(text, called, name)
-        )
-    spellings = {name, name.replace("_", "-")} if kind == "flag" else {name}
-    literal = re.compile("|".join(f"""["']{re.escape(spelling)}["'=]""" for spelling in spellings))
+def _importable(checkout: Checkout, name: str, owner: str) -> _Search | None:
+    def files(module: str) -> set[str]:
+        stem = module.replace(".", "/")
+        return {*checkout.paths.of_module(f"{stem}.py"), *checkout.paths.of_module(f"{stem}/__init__.py")}
+
+    owners, modules = files(owner) if owner else set(), files(f"{owner}.{name}".lstrip("."))
+    if not (owners or modules):
+        return None
     return _Search(
-        lambda path: path.endswith(_SOURCE) and _ours(path) and _LIKELY[kind].search(path),
-        lambda _, text: bool(literal.search(text)),
+        (owners | modules).__contains__, lambda path, text: path in modules or _exports(text, name)
+    )
+
+
+def _keyword(checkout: Checkout, clues: Clues, theirs: str, name: str, callee: str) -> _Search | None:
+    """Only for a function that one file of the reporter's version has: others are named `load` too."""
+    owner, _, function = callee.rpartition(".")
+    called = Name(function, owner.rpartition(".")[2] or None)
+    caller = next((frame for frame in clues.frames if frame.depth == 0), None)
+    # What the project itself passes is refused by a library, or by the reporter's override.
+    own_call = caller and all(checkout.paths.of_frame(caller.file)) and "**" not in (caller.text or "")
+    if own_call or (function == "__init__" and not owner):
+        return None
+    defines = re.compile(rf"class {called.owner}\b" if called.owner else rf"def {function}\(")
+    files = {path: blob for path, blob in checkout.files(theirs).items() if is_python(path) and _ours(path)}
+    homes = [path for path, blob in files.items() if defines.search(checkout.git.text(blob))]
+    if len(homes) != 1:
+        return None
+    home = homes[0].rpartition("/")[2]
+    return _Search(
+        lambda path: path.rpartition("/")[2] == home and _ours(path),
+        lambda _, text: _takes(text, called, name),
+    )
+
+
+def _raised_here(checkout: Checkout, clues: Clues, said: str) -> bool:
+    """The reporter's own script has flags too, and a library that the project calls has architectures."""
+    files = [frame.file for frame in clues.frames if frame.depth is not None and is_python(frame.file)]
+    raisers = [*_SCRIPT.findall(said), *(file for file in files if not _CHECKS_FOR_OTHERS.search(file))]
+    return not raisers or bool(checkout.paths.of_frame(raisers[0])[0])
+
+
+def _literal(kind: Kind, name: str) -> _Search:
+    spellings = {name, name.replace("_", "-")} if kind == "flag" else {name}
+    literal = rf"""["'](?:{"|".join(map(re.escape, spellings))})["'=]"""
+
+    def declares(path: str, text: str) -> bool:
+        # A launcher has the flags that it passes to other programs.
+        declaring = (
+            r"(?i:argument|option|flag)\w*\([^()]{0,200}?" if kind == "flag" and is_python(path) else ""
+        )
+        return bool(re.search(literal, text) and re.search(declaring + literal, text))
+
+    return _Search(
+        lambda path: path.endswith(_SOURCE) and _ours(path) and _LIKELY[kind].search(path), declares
     )
 
 
@@ -99,8 +148,15 @@ def _ours(path: str) -> bool:
 
 
 def _exports(text: str, name: str) -> bool | None:
-    if re.search(rf"\b{name}\b", re.sub(r"(?m)#.*", "", text)):
-        return True
+    """Only what the module itself binds counts: a method or a docstring may have the word long before."""
+    if re.search(rf"\b{name}\b", text):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                symbols = symtable.symtable(text, "", "exec").get_symbols()
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+        if any(each.get_name() == name and (each.is_assigned() or each.is_imported()) for each in symbols):
+            return True
     return None if re.search(r"import \*|def __getattr__|sys\.modules\[|globals\(\)", text) else False
 
 

@@ -10,14 +10,14 @@ NEWER = (
 DECLARED = {
     "trainer/loop.py": NEWER,
     "trainer/serve.py": "",
-    "trainer/args.py": 'FLAGS = ["--max-tokens"]',
+    "trainer/args.py": 'parser.add_argument("-n", "--max-tokens")',
     "trainer/registry.py": 'MODELS = {"FoxForCausalLM": None}',
 }
 ERRORS = [
     "ImportError: cannot import name 'predict' from 'trainer.loop'",
     "ModuleNotFoundError: No module named 'trainer.serve'",
     "TypeError: evaluate() got an unexpected keyword argument 'strict'",
-    "train.py: error: unrecognized arguments: --max-tokens 5",
+    "loop.py: error: unrecognized arguments: --max-tokens 5",
     "ValueError: Model architectures ['FoxForCausalLM'] are not supported for now.",
 ]
 
@@ -48,3 +48,29 @@ def test_nothing_is_claimed_of_a_module_that_imports_everything(project, ask):
     project.commit("Import all", {"trainer/loop.py": "from trainer.more import *\n"}, "v1.0.0")
     project.commit("Add it", {"trainer/loop.py": NEWER}, "v1.1.0")
     assert ask(report(ERRORS[0], "1.0.0"))["source"]["lacked"] is None
+
+
+def raised_in(file, source, error):
+    frame = f'File "/env/site-packages/{file}", line 1, in f'
+    return f"Traceback (most recent call last):\n  {frame}\n    {source}\n{error}"
+
+
+def test_what_only_shares_a_name_with_the_projects_is_not_said_to_be_newer(project, ask):
+    later = {
+        "trainer/hub.py": "def load(token):\n    pass\n",
+        "trainer/launch.py": 'run([script, "--local-rank"])',
+        "trainer/__init__.py": 'class Trainer:\n    def tune(self):\n        """Or `tune` it."""\n',
+    }
+    project.commit("Add much", DECLARED | later, "v1.0.0")
+    assert ask(report(raised_in("app/x.py", "evaluate(strict=1)", ERRORS[2]), "0.9.0"))["source"]["lacked"]
+    errors = [
+        "ImportError: cannot import name 'tune' from 'trainer'",
+        f"{ERRORS[0]} (unknown location)",
+        f"{ERRORS[1]}; 'trainer' is not a package",
+        "TypeError: load() got an unexpected keyword argument 'token'",
+        raised_in("trainer/loop.py", "model.evaluate(strict=True)", ERRORS[2]),
+        "loop.py: error: unrecognized arguments: --local-rank=0",
+        "mine.py: error: unrecognized arguments: --max-tokens 5",
+        raised_in("engine/models.py", "raise ValueError(text)", ERRORS[4]),
+    ]
+    assert [error for error in errors if ask(report(error, "0.9.0"))["source"]["lacked"]] == []
