@@ -11,7 +11,8 @@ def file_export(hub: Hub, name: str, export: Iterable[PastIssue]) -> Repository:
     repository = hub.create_repository(name)
     for past in sorted(export, key=lambda past: past.issue.number):
         old = past.issue
-        issue = Issue(repository, old.number, old.title, old.body, old.author or REPORTER)
+        # Each unnamed author counts as one more reporter.
+        issue = Issue(repository, old.number, old.title, old.body, old.author or f"{REPORTER}-{old.number}")
         issue.created_at, issue.open = old.created_at, old.open
         # An export does not say when.
         issue.closed_at, issue.assignees = old.created_at, list(old.assignees)

@@ -76,7 +76,9 @@ class Issues:
             before = rows[-1].number
 
     def with_generic_signature(self, signature: str, limit: int) -> list[int]:
-        """The newest open ones."""
+        """The newest open ones. Two reports that only tell of a crash or a hang have no error in common."""
+        if signature in ("Crash", "Hang"):
+            return []
         same = (issues.c.signature_key.is_(None), issues.c.signature == signature, issues.c.open, _IS_CRASH)
         query = self._select().where(*same).order_by(issues.c.number.desc()).limit(limit)
         return [row.number for row in self._database.run(query)]

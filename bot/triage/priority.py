@@ -151,6 +151,8 @@ def _severity(family: str, signature: str) -> Reason | None:
     kind = signature.partition(" ")[0].rstrip(":")
     if kind == "Hang":
         return Reason("severity", *_HANG)
+    if signature == "Crash":
+        return Reason("severity", 5, "Is said to crash")
     if kind.startswith(("SIG", "std::")) or kind in _ABORTING:
         return Reason("severity", 15, "Kills the process")
     return Reason("severity", 5, "Raises an error")

@@ -84,9 +84,9 @@ def test_the_trend_is_of_twelve_weeks(stored):
 
 @one_database
 def test_a_native_assertion_kills_the_process_and_a_python_one_does_not(stored):
-    signatures = ("Assertion: GGML_ASSERT(rows > N) failed", "AssertionError: no rows", "Hang")
+    signatures = ("Assertion: GGML_ASSERT(rows > N) failed", "AssertionError: no rows", "Hang", "Crash")
     severities = [stored.reasons(stored.file(signature))["severity"][1] for signature in signatures]
-    assert severities == ["Kills the process", "Raises an error", "Hangs"]
+    assert severities == ["Kills the process", "Raises an error", "Hangs", "Is said to crash"]
 
 
 def test_what_the_code_says_ranks_crashes_that_would_tie(stored):
