@@ -1,5 +1,6 @@
 """The later commits that changed the functions of a trace, through renames and moves."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
@@ -47,6 +48,18 @@ class Edit:
     # The function is no more.
     deleted: bool = False
 
+    def is_in(self, body: Sequence[Statement]) -> bool:
+        """By content, since patch releases often squash or reword what they pick."""
+        added, removed, old, there = (
+            Counter(statement.key for statement in side)
+            for side in (self.added, self.removed, self.before.body, body)
+        )
+        if self.deleted or not all(there[key] for key in added):
+            return False
+        # By count, since a function may have one statement twice.
+        gone = [there[key] < old[key] for key in removed - added]
+        return all(gone) and (bool(gone) or any(there[key] > old[key] for key in added - removed))
+
 
 @dataclass(slots=True)
 class Change:
@@ -75,14 +88,14 @@ def failing_functions(checkout: Checkout, revision: str, held: Mapping[Place, st
 
 def changes_between(checkout: Checkout, start: str, end: str, followed: Sequence[Followed]) -> list[Change]:
     """Oldest first. A change that `followed` has already, as a cherry-pick, is left out."""
-    had = {each.rank: {statement.key for statement in each.body} for each in followed}
+    had = {each.rank: each.body for each in followed}
     changes = _follow(checkout, start, end, followed, backwards=False)
     return [
         change
         for change in changes
         if not change.edits
         or change.commit.is_revert
-        or not all(_picked(edit, had[edit.before.rank]) for edit in change.edits)
+        or not all(edit.is_in(had[edit.before.rank]) for edit in change.edits)
     ]
 
 
@@ -121,11 +134,6 @@ def _follow(
         else:
             break
     return changes
-
-
-def _picked(edit: Edit, had: set[str]) -> bool:
-    added, removed = ({statement.key for statement in side} for side in (edit.added, edit.removed))
-    return not edit.deleted and added <= had and not (removed - added) & had and added != removed
 
 
 def _step(

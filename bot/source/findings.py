@@ -1,5 +1,6 @@
 """What a brief lets the bot tell the reporter."""
 
+import re
 from dataclasses import replace
 
 from bot.source.brief import Brief, Lacked, Links
@@ -13,10 +14,12 @@ _KINDS = {"name": "", "module": "the module ", "keyword": "the argument ", "flag
 
 def informed(diagnosis: Diagnosis, brief: Brief, links: Links) -> Diagnosis:
     """The diagnosis with the brief's findings among its own."""
+    fixed = _already_fixed(brief, links)
     found = [
-        _older_copy(diagnosis, brief, links),
+        # The stated version lacks the fix too, so there is no use in installing it.
+        None if fixed else _older_copy(diagnosis, brief, links),
         _lacked_name(brief.lacked, brief, links) if brief.lacked else None,
-        _already_fixed(brief, links),
+        fixed,
     ]
     inner = brief.frames[0] if brief.frames else None
     line = links.line(brief.revision, inner.path, inner.line) if inner else ""
@@ -43,6 +46,8 @@ def what_it_tells(brief: Brief | None, *, has_comment: bool) -> tuple[object, ..
 def _older_copy(diagnosis: Diagnosis, brief: Brief, links: Links) -> Finding | None:
     if brief.agreement != "older" or not brief.stated or not _said_with_the_trace(diagnosis, brief):
         return None
+    if _names_the_older_too(diagnosis, brief):
+        return None
     frame, stated = brief.frames[0], code_span(brief.stated, 60)
     source = links.line(brief.revision, frame.path, frame.line)
     text = (
@@ -57,9 +62,16 @@ def _older_copy(diagnosis: Diagnosis, brief: Brief, links: Links) -> Finding | N
         "an older copy is being run",
         f"The trace is from {_span(brief)}, not {stated}: its lines are in that version and not in yours.",
         source,
-        (Remedy("remove-older-copy", "fix", text, source),),
+        (Remedy("remove-older-copy", "fix", f"{text} If it still crashes, paste the new trace.", source),),
         (f"{frame.path}:{frame.line}: {frame.source[frame.line - frame.start].strip()}",),
     )
+
+
+def _names_the_older_too(diagnosis: Diagnosis, brief: Brief) -> bool:
+    """Someone who tried two versions pastes the trace of one. Not so if that one is said to work."""
+    numbers = re.findall(r"(?<![\d.])\d{1,9}(?:\.\d{1,9})++", diagnosis.page.text if diagnosis.page else "")
+    older = set(map(version_in, brief.releases)) - {version_in(diagnosis.facts.good or "")}
+    return not older.isdisjoint(map(version_in, set(numbers)))
 
 
 def _said_with_the_trace(diagnosis: Diagnosis, brief: Brief) -> bool:
@@ -100,7 +112,7 @@ def _already_fixed(brief: Brief, links: Links) -> Finding | None:
         "already-fixed",
         "likely",
         "a bug that has since been fixed",
-        f"This looks fixed by {fix.name}, {state}. It changed the failing code after {theirs}.",
+        f"This looks fixed by {fix.name}, {state}. The report is from {theirs}, which lacks that change.",
         source,
         (Remedy("upgrade-to-fix", "fix", text, source),),
         (fix.subject,),

@@ -34,6 +34,11 @@ _WORTH_A_LOOK = 0.02
 
 _FIX = re.compile(r"(?i)fix|\bbug|crash|\b(?:error|fail|resolve|handle|avoid|prevent|correct|broken)")
 _CLOSES = re.compile(r"(?i)(?:fix|close|resolve)\w{0,3}:? (?:issue )?(?:#|http)")
+_MESSAGE = re.compile(r"""raise |try:|except\b|\w+ = \(?\s*f?["']""")
+_BETTER_MESSAGE = re.compile(
+    r"(?i)\b(?:better|improved?|clear(?:er)?|helpful|informative) (?:\S+ ){0,2}"
+    r"(?:error|exception|message)s?\b(?! handling)"
+)
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w+")
 _QUOTED = re.compile(r"""['"`]([A-Za-z_][\w.]*)['"`]|(\w+)\(\)""")
 _EMPTY_NAMES = frozenset({"self", "return", "if", "in", "for", "not", "is", "None"})
@@ -58,9 +63,17 @@ def likeliest_first(
 def likely_fix(ranked: Sequence[tuple[Change, float]]) -> str | None:
     """Only a change to the failing code, which the reporter surely lacks."""
     for change, chance in ranked[:1]:
-        if chance >= SURE and change.edits and not change.may_have:
+        if chance >= SURE and change.edits and not change.may_have and not _only_explains(change):
             return change.commit.id
     return None
+
+
+def _only_explains(change: Change) -> bool:
+    """A better message looks like a fix by every sign, and the program still fails."""
+    touched = [statement.text for edit in change.edits for statement in edit.added + edit.removed]
+    raises = [any(each.text.startswith("raise ") for each in edit.added) for edit in change.edits]
+    reworded = any(raises) and all(map(_MESSAGE.match, touched))
+    return reworded or bool(_BETTER_MESSAGE.search(change.commit.subject))
 
 
 def signs_of(clues: Clues, changes: Sequence[Change], subjects: Sequence[str]) -> list[Signs]:

@@ -48,7 +48,7 @@ def read_brief(
             return Brief()
         pinned, said = pinned_trace(checkout, clues, seen_at)
         unpinned = Brief(stated=said.text if said else None)
-        brief = _of_trace(checkout, clues, pinned, said) if pinned else unpinned
+        brief = _of_trace(checkout, clues, pinned, said, seen_at) if pinned else unpinned
         theirs = brief.revision or (said.commit if said else None)
         return replace(brief, lacked=lacked_name(checkout, clues, theirs))
 
@@ -60,7 +60,9 @@ def state_of(directory: Path, seconds: float) -> str:
     return hashlib.sha256(names.encode()).hexdigest()[:16]
 
 
-def _of_trace(checkout: Checkout, clues: Clues, pinned: Pin, stated: Stated | None) -> Brief:
+def _of_trace(
+    checkout: Checkout, clues: Clues, pinned: Pin, stated: Stated | None, seen_at: float | None
+) -> Brief:
     held = pinned.failing
     place, path = next(iter(held.items()))
     followed = failing_functions(checkout, pinned.revision, held)
@@ -76,7 +78,7 @@ def _of_trace(checkout: Checkout, clues: Clues, pinned: Pin, stated: Stated | No
         revision=pinned.revision,
         releases=[release.tag for release in finals_first(pinned.releases)],
         stated=stated.text if stated else None,
-        agreement=_agreement(checkout, pinned, stated) if stated else None,
+        agreement=_agreement(checkout, pinned, stated, seen_at) if stated else None,
         frames=[_frame(checkout, pinned.revision, *each) for each in list(held.items())[:_FRAMES_SHOWN]],
         error=_kind_of_error(place, followed) if place.depth is not None else None,
         last_change=_last_change(checkout, pinned.revision, place, path),
@@ -102,13 +104,18 @@ def candidates(checkout: Checkout, pinned: Pin) -> list[Change]:
     return found
 
 
-def _agreement(checkout: Checkout, pinned: Pin, stated: Stated) -> Literal["agrees", "older", "differs"]:
+def _agreement(
+    checkout: Checkout, pinned: Pin, stated: Stated, seen_at: float | None
+) -> Literal["agrees", "older", "differs"]:
     if pinned.revision == stated.commit:
         return "agrees"
     release = checkout.release_named(stated.text)
-    sure = release and release.commit == stated.commit and pinned.exact and pinned.contradicts
+    # A build of the default branch often bears the number of a release that is still to come.
+    if not release or release.commit != stated.commit or (seen_at and release.time > seen_at):
+        return "differs"
     finals = [each for each in pinned.releases if not each.version.is_prerelease]
-    return "older" if sure and release and finals and finals[-1].version < release.version else "differs"
+    older = pinned.exact and pinned.contradicts and finals and finals[-1].version < release.version
+    return "older" if older else "differs"
 
 
 def _frame(checkout: Checkout, revision: str, place: Place, path: str) -> OwnFrame:

@@ -35,12 +35,7 @@ def first_releases(
 
 
 def _has(checkout: Checkout, release: Release, edit: Edit) -> bool:
-    """By content, since patch releases often squash or reword what they pick."""
     path = edit.before.path
-    added, removed = ({statement.key for statement in side} for side in (edit.added, edit.removed))
-    new = added - {statement.key for statement in edit.before.body}
-    for _, source in functions(path, checkout.git.text(f"{release.commit}:{path}"), edit.before.name):
-        keys = {statement.key for statement in statements(source, is_python(path))}
-        if new and added <= keys and not (removed - added) & keys:
-            return True
-    return False
+    found = functions(path, checkout.git.text(f"{release.commit}:{path}"), edit.before.name)
+    # An older branch may never have had what a change only removes.
+    return bool(edit.added) and any(edit.is_in(statements(source, is_python(path))) for _, source in found)

@@ -1,5 +1,9 @@
 """What has changed since, and whether it is the fix."""
 
+import re
+
+from markdown_it import MarkdownIt
+
 from tests.bot.source.project import FIX, FIXED, LOADER
 
 
@@ -85,3 +89,40 @@ def test_whoever_says_they_have_the_fixed_release_is_not_sent_to_it(project, ask
     report = project.crash()
     project.commit(FIX, {"trainer/loop.py": FIXED}, "v1.0.0")
     assert [finding["id"] for finding in ask(f"trainer 1.0.0\n\n{report}")["findings"]] == ["older-copy"]
+
+
+def test_whoever_names_a_version_that_also_lacks_the_fix_is_sent_to_the_fix(project, ask):
+    report = project.crash()
+    project.commit("Add a header", {"trainer/loop.py": "#\n#\n" + LOADER}, "v1.0.0")
+    project.commit(FIX, {"trainer/loop.py": "#\n#\n" + FIXED}, "v1.1.0")
+    assert [finding["id"] for finding in ask(f"trainer 1.0.0\n\n{report}")["findings"]] == ["already-fixed"]
+
+
+def test_a_better_message_is_no_fix(project, ask):
+    checked = FIXED.replace("return 0.0", 'raise ValueError("empty validation set")')
+    project.commit("Check", {"trainer/loop.py": checked}, "v1.0.0")
+    report = project.crash()
+    reworded = project.commit(FIX, {"trainer/loop.py": checked.replace('"empty', '"an empty')})
+    source = ask(report)["source"]
+    assert (source["changed_by"], source["likely_fix"]) == ([reworded], None)
+
+
+def test_a_cherry_pick_is_known_though_the_function_has_the_old_statement_twice(project, ask):
+    twice = LOADER.replace("losses)\n\n", "losses)\n    return total / len(losses)\n\n")
+    fixed = twice.replace("/ len(losses)", "/ max(1, len(losses))", 1)
+    project.commit("Repeat", {"trainer/loop.py": "#\n" + twice}, "v1.0.0")
+    report = project.crash()
+    project.commit(FIX, {"trainer/loop.py": fixed})
+    project.git("checkout", "-q", "-b", "stable", "v1.0.0")
+    project.commit("Patch release", {"trainer/loop.py": fixed}, "v1.0.1")
+    project.git("checkout", "-q", "main")
+    project.commit("Release", {}, "v1.1.0")
+    assert ask(report)["source"]["changes"][0]["release"] == "v1.0.1"
+
+
+def test_a_commits_subject_stays_text_and_mentions_nobody(project, ask):
+    report = project.crash()
+    project.commit(FIX.replace("set (", "set @ada <img src=x> ` [a](b) ("), {"trainer/loop.py": FIXED})
+    page = MarkdownIt().render(ask(report)["comment"])
+    assert "@ada" in page
+    assert not re.search(r'@ada|<img|href="b"', re.sub(r"(?s)<code.*?</code>", "", page))

@@ -4,8 +4,11 @@ import re
 
 import pytest
 
+from bot.source.apart import read_apart
 from bot.source.paths import Paths
 from bot.source.releases import releases_among
+from bot.source.report import clues_of
+from classifier import analyze
 from tests.bot.source.project import LOADER
 
 NATIVE = """\
@@ -117,6 +120,15 @@ def test_an_older_copy_is_a_finding(project, ask):
     assert "The trace is from `v0.9.0`, not `1.0.2`" in answer["comment"]
     assert ask(f"trainer version: 1.0.2\n\n{current}")["findings"] == []
     assert ask(f"torch version: 1.0.2\n\n{report}")["findings"] == []
+    assert ask(f"trainer version: 1.0.2\n\nThe same on 0.9.0.\n\n{report}")["findings"] == []
+    assert ask(f"trainer version: 1.0.2\n\nIt worked in 0.9.0.\n\n{report}")["findings"]
+
+
+def test_a_number_that_was_not_yet_released_is_no_sign_of_an_older_copy(project):
+    clues, reported = clues_of(analyze(f"trainer version: 1.0.2\n\n{project.crash()}")), project.time
+    project.commit("Add a header", {"trainer/loop.py": "# A.\n# B.\n" + LOADER}, "v1.0.2")
+    briefs = [read_apart(project.folder, clues, 60, seen_at) for seen_at in (reported, project.time)]
+    assert [brief.agreement for brief in briefs] == ["differs", "older"]
 
 
 @pytest.mark.parametrize(
