@@ -22,11 +22,11 @@ _RUNS, _RUNS_BEFORE_A_CURE = 2, 10
 _GIT = "git init -q && git add . && git -c user.name=crashbot -c user.email=none commit -qm 'Plant faults'"
 
 
-def show_self_test(*, as_json: bool = False) -> int:
+def show_self_test(*, as_json: bool = False, seconds: float = _SECONDS) -> int:
     """Prints each row when it is known, and returns the exit status."""
     rows = []
     try:
-        for row in self_test():
+        for row in self_test(seconds):
             rows.append(row)
             if not as_json:
                 print(row, flush=True)
@@ -58,12 +58,13 @@ def self_test(seconds: float = _SECONDS, host: Host | None = None) -> Iterator[R
         driver, vendor = _driver(bench, survey)
         yield driver
         present += ["python", *["driver"] * (vendor == "nvidia")]
-        for place, fault in enumerate(FAULTS):
-            if fault.on_gpu and not vendor:
+        planted = [fault for fault in FAULTS if vendor or not fault.on_gpu]
+        for fault in FAULTS:
+            if fault not in planted:
                 yield Row(fault.name, "skipped", "It needs a GPU.")
             else:
                 usable = [name for name in present if name != "nvcc" or vendor == "nvidia"]
-                yield bench.plant(fault, usable, len(FAULTS) - place)
+                yield bench.plant(fault, usable, len(planted) - planted.index(fault))
 
 
 def _make_project(folder: Path) -> str:

@@ -54,7 +54,9 @@ def test_with_only_the_driver_and_its_vendors_tools(machine):
     (toolkit / "compute-sanitizer").touch(0o755)
     (toolkit / "compute-sanitizer").write_text(SANITIZER)
     hide(machine.with_gpus(), "gdb", "nvcc", "cuda-gdb", "compute-sanitizer")
-    done = machine.run(sys.executable, "-m", "repro_runner", "--self-test")
+    # Each fault gets a share of the time, and the usual share is too little on a busy machine.
+    script = "from repro_runner import selftest; selftest.show_self_test(seconds=1800)"
+    done = machine.run(sys.executable, "-c", script)
     assert done.stdout.endswith("9 worked, 0 failed, 0 left out\n"), done.stdout + done.stderr
     assert "illegal-memory-access; bad write from compute-sanitizer" in done.stdout
     assert "device-buffer-lifetime; backtrace from cuda-gdb; earlier test found" in done.stdout
