@@ -8,6 +8,7 @@ import pytest
 
 from bot.action.triage import triage_event
 from bot.action.workflow import Workflow
+from bot.comments.capture import CAPTURE_PATH
 from bot.core.marker import sign
 from bot.issues.reconcile import WITHDRAWN
 from bot.settings import SETTINGS_PATH
@@ -48,6 +49,13 @@ def test_no_command_is_offered_or_obeyed(runs, hub, repo, issue):
     assert "`/" not in issue.comments[0].body
     hub.comment(issue, "/repro", "maintainer")
     assert runs.run() == []
+
+
+def test_evidence_is_asked_for_with_the_projects_capture_script(runs, hub, repo):
+    hub.push(repo, CAPTURE_PATH, b"print()\n")
+    issue = hub.open_issue(repo, "It crashes", "```\n$ python app.py\nSegmentation fault (core dumped)\n```")
+    runs.run()
+    assert f"{CAPTURE_PATH} && python3 crashbot_capture.py -- python app.py\n" in issue.comments[0].body
 
 
 def test_what_a_person_removed_stays_removed(runs, hub, issue, crashes):
