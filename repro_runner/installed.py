@@ -46,6 +46,8 @@ def compare_versions(lab: Lab) -> None:
         return
     had, result.installed = _ask_python(lab)
     had |= result.installed
+    # The other pins may be no packages at all.
+    stated = {name: pin for name, pin in job.pins.items() if name in had} | stated
     for name in stated.keys() - had.keys():
         if version := _elsewhere(lab, name):
             had[name] = version

@@ -29,7 +29,7 @@ from repro_runner.scratch import scratch_folder
 from repro_runner.shrinking import shrink
 from repro_runner.steps import show_steps
 from repro_runner.symptoms import is_vague
-from repro_runner.versions import set_up_first, try_the_releases_date
+from repro_runner.versions import set_up_first, try_older_releases, try_the_releases_date
 from repro_runner.workspace import Build, Workspace
 
 
@@ -125,6 +125,7 @@ class _Investigation:
             if held:
                 probe(lease, sandbox.inner_support, lab.ask)
             try_the_releases_date(lab)
+            try_older_releases(lab)
             compare_versions(lab)
         baseline = repeat(lab)
         if baseline is None and len(held) < job.gpus:

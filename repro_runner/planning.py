@@ -22,8 +22,9 @@ from repro_runner.plans.knowledge import last_part
 from repro_runner.plans.places import Checkout
 from repro_runner.plans.recipe import Capabilities, Recipe
 from repro_runner.plans.routes import Router
+from repro_runner.plans.stated import Stated, packages_of, read_stated
 from repro_runner.plans.targets import choose_targets
-from repro_runner.plans.versions import installable, release_of, reported_version, with_release
+from repro_runner.plans.versions import installable, named_version, release_of, reported_version, with_release
 from repro_runner.steps import show_steps
 
 BUDGET_MINUTES = 20
@@ -104,10 +105,16 @@ def _plan(diagnosis: Diagnosis, options: Options, report: str) -> Plan:
     facts, recipe = diagnosis.facts, options.recipe
     project = last_part(options.repo or recipe.package or "").removesuffix(".git")
     captured = CapturedRun(facts.captured, project) if facts.captured else None
-    stated = _stated_version(diagnosis, captured, report, recipe, project)
+    # What was captured is complete.
+    named = Stated() if captured else read_stated(report)
+    stated = _stated_version(diagnosis, captured, report, named, recipe, project)
+    if options.repo is None and not release_of(stated, recipe):
+        # Some packages print the commit that their release was built from.
+        stated = named_version(facts, named, project) or stated
     version = stated or next(reversed(diagnosis.inferred_versions), None)
     revision = options.revision or _reported(version) or Revision()
-    good = with_release(options.good or (None if options.find_fix else _reported(facts.good)), recipe)
+    worked = None if options.find_fix else _good_version(facts, named, recipe.package or project)
+    good = with_release(options.good or _reported(worked), recipe)
     if options.repo is None:
         _refuse_commits(options)
         good = good if good and good.release else None
@@ -152,7 +159,9 @@ def _plan(diagnosis: Diagnosis, options: Options, report: str) -> Plan:
         release = None
     minutes = options.budget_minutes or (DEEP_BUDGET_MINUTES if options.deep else BUDGET_MINUTES)
     own = canonicalize_name(recipe.package or checkout.name)
-    pins = installable(facts.packages) if recipe.package or options.setup.network else {}
+    more = {name: v for name, v in packages_of(named.crashes).items() if name not in named.spellings(own)}
+    pins = installable(more | facts.packages)
+    pins = pins if recipe.package or options.setup.network else {}
     job = Job(
         kind="verify"
         if options.fix
@@ -172,7 +181,7 @@ def _plan(diagnosis: Diagnosis, options: Options, report: str) -> Plan:
         with_packages=recipe.with_packages,
         allowed_packages=recipe.allowed_packages,
         reported_on=options.reported_on,
-        works_with=installable(facts.works_with) if recipe.package else {},
+        works_with=installable(packages_of(named.works) | facts.works_with) if recipe.package else {},
         image=image,
         good=None if options.fix or (revision.pull_request and not options.good) else good,
         fix=with_release(options.fix, recipe),
@@ -221,7 +230,12 @@ def _needs(
 
 
 def _stated_version(
-    diagnosis: Diagnosis, captured: CapturedRun | None, report: str, recipe: Recipe, project: str
+    diagnosis: Diagnosis,
+    captured: CapturedRun | None,
+    report: str,
+    named: Stated,
+    recipe: Recipe,
+    project: str,
 ) -> str | None:
     """As it was measured, or given in a reply, or written in the report."""
     # A captured commit may be of the reporter's own repository.
@@ -229,8 +243,14 @@ def _stated_version(
     return (
         (captured.version(facts.packages, recipe) if captured else None)
         or answered_version(read_answers(diagnosis), recipe.package or project)
-        or reported_version(facts, report, recipe)
+        or reported_version(facts, report, named, recipe, project)
     )
+
+
+def _good_version(facts: Facts, named: Stated, package: str) -> str | None:
+    """Of a pair that worked and crashed, either may show that it is another package's."""
+    anothers = any(named.is_anothers(version, package) for version in (facts.good, facts.bad) if version)
+    return None if anothers else facts.good
 
 
 def _may_run_in(image: str | None, runner: Capabilities) -> bool:

@@ -13,6 +13,10 @@ from repro_runner.lab import Lab
 from repro_runner.result import Evidence, Result
 from repro_runner.workspace import Build, Workspace
 
+# How many releases before the newest are tried: ever fewer, as most reports are of recent ones.
+_STEPS_BACK = (1, 2, 3, 5, 8, 12, 17, 24, 32, 44)
+_MOST_OLDER = _STEPS_BACK[-1]
+
 
 @dataclass(frozen=True)
 class Start:
@@ -74,6 +78,24 @@ def try_the_releases_date(lab: Lab) -> None:
         if judge(lab.run(target.steps, build), target) == "reported":
             lab.build = build
             lab.result.notes.append("It crashed only with the dependencies of the release's own date.")
+
+
+def try_older_releases(lab: Lab) -> None:
+    """A report with no version may be of a bug that the newest release no longer has."""
+    job, selection = lab.job, lab.build.selection
+    if not selection or job.release or job.reported_version or job.fix or job.targets[0].crash is None:
+        return
+    environments, target, project = lab.workspace.environments, job.targets[0], job.project or ""
+    if judge(lab.run(target.steps), target) == "reported":
+        return
+    older = environments.uv.between(selection.python, project, "0", selection.versions[project], _MOST_OLDER)
+    for version in [older[-back] for back in _STEPS_BACK if back <= len(older)]:
+        with suppress(BuildFailed):
+            build = replace(lab.build, selection=environments.as_reported(version, None))
+            if judge(lab.run(target.steps, build), target) == "reported":
+                lab.build, lab.result.release = build, f"{project}=={version}"
+                lab.result.notes.append("The report gives no version, so older releases were tried too.")
+                return
 
 
 def _with_release(job: Job, workspace: Workspace, commit: str, result: Result) -> Build:

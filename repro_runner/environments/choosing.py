@@ -15,11 +15,10 @@ from packaging.version import Version
 from repro_runner.environments.pythons import Python, pythons_like
 from repro_runner.environments.uv import NoSolution, Uv
 from repro_runner.job import Job
+from repro_runner.plans.knowledge import known
 from repro_runner.steps import every_step
 
 _IMPORT = re.compile(r"(?m)(?:^|;)[ \t]*(?:from +(\w+)|import +([\w., ]+))")
-# Modules whose packages have another name.
-_PACKAGES = {"pil": "pillow", "yaml": "pyyaml", "sklearn": "scikit-learn", "skimage": "scikit-image"}
 
 
 @dataclass(frozen=True)
@@ -161,4 +160,4 @@ def _imported(job: Job) -> set[str]:
     found = _IMPORT.findall("\n".join([*job.files.values(), *words]))
     modules = (part.split() for one, several in found for part in (one or several).split(","))
     names = (canonicalize_name(module[0].partition(".")[0]) for module in modules if module)
-    return {_PACKAGES.get(name, name) for name in names}
+    return {known()["modules"].get(name, name) for name in names}

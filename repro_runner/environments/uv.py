@@ -4,6 +4,7 @@ It runs outside the sandbox, so it must run no package's code. It builds nothing
 environment that has packages, whose `.pth` files Python would run.
 """
 
+import math
 import os
 import subprocess
 import time
@@ -82,12 +83,12 @@ class Uv:
             self._days[key] = max(filter(None, days), default=None)
         return self._days[key]
 
-    def between(self, python: Python, name: str, older: str, newer: str) -> list[str]:
-        """The final releases with wheels that lie between these two, oldest first."""
+    def between(self, python: Python, name: str, older: str, newer: str, most: float = math.inf) -> list[str]:
+        """The final releases with wheels between these two, oldest first. `most` drops the oldest."""
         found: list[str] = []
         # uv lists nothing, so it is asked for each release in turn, from the page that it has just stored.
         ways = [["--offline"], []]
-        while ways:
+        while ways and len(found) < most:
             wanted = f"{name}>{Version(older).public},<{Version(found[-1] if found else newer).public}"
             try:
                 found.append(self.newest(python, wanted, "--prerelease=disallow", *ways[0]))

@@ -14,16 +14,21 @@ from repro_runner.plans.answers import read_answers
 from repro_runner.plans.draft import CannotPlan, Draft, quote
 from repro_runner.plans.evidence import Evidence
 from repro_runner.plans.knowledge import is_a, last_part
-from repro_runner.plans.listings import has_broken_script, only_listing, other_listing, whole_script
+from repro_runner.plans.listings import (
+    has_broken_script,
+    only_listing,
+    read_listings,
+    side_files,
+    whole_script,
+)
 from repro_runner.plans.manifests import container_commands
 from repro_runner.plans.scripts import is_test_file
 
 _SCRIPT_NAME = "reproduce.py"
+_WEIGHTS = (".bin", ".gguf", ".safetensors", ".pt", ".pth", ".onnx")
 _SEARCHED = 200_000
 _NOTHING = "The report has no command or script: give a command."
 _BROKEN = "The report's script is not valid Python: it may have lost lines or indentation."
-# An editor's debugger, which runs the file after `--file`.
-_DEBUGGER = re.compile(r"""(?<= )(?:"[^"]*|\S*)pydevd\.py"? .*--file """)
 # Reporters leave out the `-m`.
 _BARE_MODULE = re.compile(r"(?<![\w/])(python3?) (?=[a-z_]+(?:\.\w+)*\.(?!py\b)[a-z_]{4,} -)")
 _OUTPUT = re.compile(r"(?:--out\w*|-o)[ =](\S+\.\w+)|quantize\S* .* (\S+\.(?:gguf|bin))(?!\S)")
@@ -41,6 +46,8 @@ class Candidates:
     answered: dict[str, str]
     # The first line of a listing that may be the script, or belong to it.
     left_out: str | None
+    # Data and modules that the report shows under their names.
+    shown: dict[str, str]
 
     @cached_property
     def script_line(self) -> list[str]:
@@ -126,10 +133,10 @@ def _inputs(line: str) -> list[str]:
 def _as_run(line: str) -> str:
     # A sentence's closing backtick may have come with the command.
     line = line.rstrip("`.") if line.count("`") == 1 else line
-    return _BARE_MODULE.sub(r"\1 -m ", _DEBUGGER.sub("", line) if "pydevd" in line else line)
+    return _BARE_MODULE.sub(r"\1 -m ", line)
 
 
-def read_candidates(diagnosis: Diagnosis, report: str) -> Candidates:
+def read_candidates(diagnosis: Diagnosis, report: str, project: str) -> Candidates:
     page = clean(report[:_SEARCHED], "", ())
     evidence = Evidence(page.text, "\n".join(_prose(page)))
     contained = container_commands(page.lines)
@@ -139,8 +146,10 @@ def read_candidates(diagnosis: Diagnosis, report: str) -> Candidates:
         for line in diagnosis.facts.commands
         if not any(line[:60] in whole or "compose" in line for whole in contained)
     ]
-    script = whole_script(diagnosis, page, evidence)
-    left_out = other_listing(script, page, evidence) if script else None
+    # A file that an error names at the start of a line is no program.
+    typed = [line for line in typed if not line.endswith(_WEIGHTS) or " " in line]
+    listings = read_listings(page)
+    script, left_out = whole_script(diagnosis, page, listings, evidence, project)
     answers = read_answers(diagnosis)
     latest = next((a for a in answers if not all(map(servers.is_client, a.commands))), None)
     answered = {_as_run(line): latest.text for line in latest.commands} if latest else {}
@@ -150,11 +159,13 @@ def read_candidates(diagnosis: Diagnosis, report: str) -> Candidates:
             if not (answered or servers.is_client(script) or any(".py" in line for line in typed)):
                 answered = {_running(script): answer.text}
             break
-    broken = not script and has_broken_script(page)
+    broken = not script and has_broken_script(page, listings)
     why_none = (
         CannotPlan(_BROKEN, question=questions.SCRIPT)
         if broken
         else CannotPlan(_NOTHING, question=questions.ANYTHING)
     )
     of_tests = any(crash.tests for crash in diagnosis.crashes)
-    return Candidates([*contained, *typed], script, evidence, why_none, of_tests, answered, left_out)
+    return Candidates(
+        [*contained, *typed], script, evidence, why_none, of_tests, answered, left_out, side_files(listings)
+    )

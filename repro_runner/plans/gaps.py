@@ -9,7 +9,7 @@ from repro_runner.job import Step
 from repro_runner.plans import questions
 from repro_runner.plans.draft import Draft, quote
 from repro_runner.plans.evidence import Evidence
-from repro_runner.plans.knowledge import arguments, is_a, known, value_of
+from repro_runner.plans.knowledge import arguments, is_a, known, last_part, value_of
 from repro_runner.plans.places import Places
 from repro_runner.plans.scripts import REMOTE, parsed
 
@@ -81,5 +81,6 @@ def _strange_imports(places: Places, set_up: str) -> list[str]:
     there |= {
         part.partition(".")[0].lower() for path in places.checkout.files for part in path.split("/")
     } - {""}
+    there |= {last_part(name).removesuffix(".py").lower() for name in places.draft.files}
     tops = dict.fromkeys(name.partition(".")[0] or name for name in names)
     return [name for name in tops if name.lower() not in there]

@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal
@@ -76,6 +76,15 @@ class Places:
     draft: Draft
     # The working folder, from the top of the checkout.
     folder: str = "."
+    # The files that the report shows, by name.
+    shown: Mapping[str, str] = field(default_factory=dict)
+
+    def provide(self, name: str) -> bool:
+        """Save the file in the working folder, if the report shows it and the checkout has none there."""
+        if name not in self.shown or self._from_top(name) in self.checkout.paths:
+            return False
+        self.draft.files[self._from_top(name)] = self.shown[name]
+        return True
 
     def enter(self, target: str) -> None:
         joined = self._from_top(target)
@@ -134,6 +143,8 @@ class Places:
 
     def path(self, word: str, use: Use) -> str:
         """`word`, or what stands for it here. Anything but a path or a model's id is left alone."""
+        if use != "output" and not self.has(word) and self.provide(last_part(word)):
+            return self.draft.replaced(word, last_part(word))
         # A folder that is left out does not matter where the name alone finds the file.
         blank = _BLANK.search(word.replace("/.../", "/") if self._mapped(word) else word)
         if use != "output" and blank and (use == "model" or _looks_like_path(word)):
@@ -161,9 +172,10 @@ class Places:
             self.draft.needs.append(word)
         elif self._is_surely_absent(path):
             kind = "model" if use == "model" else "file"
+            asked = (questions.model if use == "model" else questions.without)(quote(path))
             self.draft.lacks(
                 f"The {kind} {quote(path)} is not in the checkout or the repository's `paths`.",
-                (questions.model if use == "model" else questions.without)(quote(path)),
+                questions.SCRIPT if path.endswith(".py") else asked,
             )
         return word
 
@@ -235,6 +247,11 @@ class Places:
 
     def _from_here(self, path: str) -> str:
         return posixpath.relpath(f"/{path}", f"/{self.folder}")
+
+
+def module_of(recipe: Recipe, checkout: Checkout) -> str:
+    """The name under which the project is most likely imported."""
+    return (recipe.package or checkout.name).lower().replace("-", "_")
 
 
 def _cached_model(word: str) -> str | None:

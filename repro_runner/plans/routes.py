@@ -16,7 +16,7 @@ from repro_runner.plans.draft import CannotPlan, Draft, SeveralNodes, ShowsNoPro
 from repro_runner.plans.gaps import note_gaps
 from repro_runner.plans.hardware import refuse_several_nodes, refuse_several_nodes_in
 from repro_runner.plans.knowledge import known, last_part, value_of
-from repro_runner.plans.places import Checkout, Places
+from repro_runner.plans.places import Checkout, Places, module_of
 from repro_runner.plans.prelude import prelude, rest_of
 from repro_runner.plans.recipe import Recipe
 from repro_runner.plans.scripts import fit_script
@@ -53,7 +53,7 @@ class Router:
 
     @cached_property
     def candidates(self) -> Candidates:
-        return read_candidates(self.diagnosis, self.report)
+        return read_candidates(self.diagnosis, self.report, module_of(self.recipe, self.checkout))
 
     def routes(self, given: str | None) -> dict[str, Route]:
         """By their command lines, best first. Raises CannotPlan when there is none."""
@@ -113,7 +113,7 @@ class Router:
         if not given and line.startswith(("srun ", "sbatch ")):
             refuse_several_nodes_in(self.report)
         translator = Translator(
-            Places(self.checkout, self.recipe, draft),
+            Places(self.checkout, self.recipe, draft, shown=self.candidates.shown),
             () if given and line in self.set_up else self.set_up,
             self.candidates.script,
         )
@@ -137,7 +137,7 @@ class Router:
             raise ShowsNoProgram("The command runs no program.")
         steps = self._with_clients(steps, translator, line, given=given)
         serving = steps[-1].serving
-        for name, text in draft.files.items():
+        for name, text in [file for file in draft.files.items() if file[0].endswith((".py", ".sh"))]:
             port = serving.port if serving and servers.is_client(text) else None
             error = self.diagnosis.crashes[0].type if self.diagnosis.crashes else ""
             draft.files[name] = fit_script(text, translator.places, port=port, error_type=error)
@@ -212,11 +212,11 @@ class Router:
         for line in sorted(
             lines[:_MOST_CLIENTS], key=lambda line: self.report.find(line[:30]) % (len(self.report) + 1)
         ):
-            if line in self.candidates.script_line and places.draft.files:
+            if line in self.candidates.script_line and self.candidates.script in places.draft.files.values():
                 continue
-            script = None if places.draft.files else self.candidates.script
+            script = None if self.candidates.script in places.draft.files.values() else self.candidates.script
             other = Translator(
-                Places(self.checkout, self.recipe, places.draft),
+                Places(self.checkout, self.recipe, places.draft, shown=places.shown),
                 self.set_up,
                 script,
                 dict(translator.variables),

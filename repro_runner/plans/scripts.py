@@ -4,14 +4,14 @@ import ast
 import builtins
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from repro_runner.job import MODEL_ID
 from repro_runner.plans import questions
 from repro_runner.plans.draft import quote
 from repro_runner.plans.hardware import refuse_several_nodes_in
 from repro_runner.plans.knowledge import known
-from repro_runner.plans.places import Places, Use
+from repro_runner.plans.places import Places, Use, module_of
 from repro_runner.plans.servers import on_loopback
 
 _VISIBILITY = re.compile(
@@ -45,12 +45,25 @@ def fit_script(source: str, places: Places, *, port: int | None, error_type: str
         use = "output" if text in written or text.rpartition(".")[0] in written else _use(text, context)
         if (new := _fitted(text, context, use, places, port)) != text:
             source = source.replace(f'"{text}"', repr(new)).replace(f"'{text}'", repr(new))
-    if (undefined := undefined_in(tree)) and error_type != "NameError":
+    for module in re.findall(r"(?m)^ *(?:from|import) (\w+)", source):
+        places.provide(f"{module}.py")
+    undefined = undefined_in(tree) if error_type != "NameError" else []
+    lines = usual_imports(undefined, module_of(places.recipe, places.checkout))
+    if lines and "__future__" not in source and not only_defines(tree):
+        draft.rewrites.append(f"The script gets the imports that it leaves out: {quote('; '.join(lines))}.")
+        source = "\n".join([*lines, source])
+    elif undefined:
         names = ", ".join(map(quote, undefined[:_MOST_NAMED]))
         draft.lacks(f"The script is not whole: it uses and never defines {names}.", questions.SCRIPT)
     elif only_defines(tree) and not is_test_file(source) and "import" not in error_type.lower():
         draft.lacks("The script is not whole: it defines things, and runs none of them.", questions.SCRIPT)
     return source
+
+
+def usual_imports(names: Collection[str], project: str) -> list[str]:
+    """Those that everybody would read into these names, or none unless that is so for all."""
+    usual = {line.split()[-1]: f"import {line}" for line in (project, *known()["files"]["imports"]) if line}
+    return [usual[name] for name in sorted(names)] if usual.keys() >= set(names) else []
 
 
 def parsed(source: str) -> ast.Module | None:
@@ -82,7 +95,7 @@ def _fitted(text: str, context: str, use: Use, places: Places, port: int | None)
         return text
     if context.partition(" ")[0] in known()["files"]["textual"]:
         return text
-    if use == "data":
+    if use == "data" and text not in places.shown:
         if (new := places.path(text, "data")) == text and re.fullmatch(MODEL_ID, text):
             draft.lacks(
                 f"The data set {quote(text)} is not in the repository's `paths`.",

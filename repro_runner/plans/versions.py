@@ -10,42 +10,47 @@ from packaging.version import InvalidVersion, Version
 from classifier import Facts
 from repro_runner.job import PACKAGE, VERSION, Revision
 from repro_runner.plans.recipe import Recipe
+from repro_runner.plans.stated import NAMELESS, Stated
 
 _NUMBER = r"v?(\d+\.\d+(?:\.\d+)*(?:[.-]?(?:post|dev|rc|a|b)\d+)*(?:\+g[\da-f]{7,40})?)"
-_THEN = (
-    r"(?:\[\w+\])?[`*'\"]*(?: package| library| installation(?: \([^()\n]{1,80}\))?)?"
-    r"(?:\s{1,2}version)?(?: is)?[ \t:=`*'\"(|-]{1,40}"
-)
 # A build's tag, as in 2.1.0+cu118, still names the release. A commit's does not.
 _RELEASE = re.compile(
     r"v?(\d{1,9}(?:\.\d{1,9}){1,5}(?:-?(?:a|b|rc)\d{1,9})?(?:\.post\d{1,9})?)(?:\+(?:cpu|cu\d+|rocm[\d.]+))?",
     re.ASCII,
 )
 _IN_TAG = re.compile(r":[\w.-]*?(?<![A-Za-z\d.])(v?\d+\.\d+\.\d+(?:\.post\d+|rc\d+)?|b\d{4,5})(?!\d)")
-# With no name before it, and not one of a list of properties, a version is the project's own.
-_LABELLED = re.compile(
-    rf"(?im)(?:\A|^[^:\n]*+\n)(?:#+ version:?|[-* ]{{0,4}}version\**:\**)[\s`]{{1,8}}{_NUMBER}`?\s{{0,2}}$"
-)
 # As in NumPy's form, whose heading asks for two versions. Python's has its build after it.
 _HEADING = (
     r"(?im)^(?:#+ |\*\*)(?=[^\n]{{0,80}}version)[^\n]{{0,60}}(?<![\w-]){name}(?![\w-]).*\n"
     r"((?:(?!#).*\n?){{1,8}})"
 )
 _BARE = re.compile(rf"(?m)^[ `]*{_NUMBER}(?:`|[ \r]*$| +3\.\d+\.\d+ [(|])")
+# As llama.cpp numbers its releases.
+_BUILD = re.compile(r"(?i)### Name and Version\s++(?:[\w.-]++ )?(?:version|build):? b?(\d{4,5})\b")
 _USABLE = re.compile(r"[^-\s\x00][^\s\x00]{0,199}")
 _SEARCHED = 200_000
 
 
-def reported_version(facts: Facts, report: str, recipe: Recipe) -> str | None:
-    # The parser can tell the version that crashed from one that is said to work.
-    own = facts.packages.get(canonicalize_name(recipe.package or "")) or _of_package(report, recipe)
-    own = own or _under_heading(report, recipe, facts.environment.get("python"))
-    stated = facts.bad or facts.version or own or _of_image(report, recipe)
-    if stated and own and _is_anothers(stated, report, recipe):
-        stated = own
-    if not stated and (labelled := _LABELLED.search(report[:_SEARCHED])):
-        stated = labelled[1]
-    return stated if stated and _USABLE.fullmatch(stated) else None
+def reported_version(facts: Facts, report: str, stated: Stated, recipe: Recipe, project: str) -> str | None:
+    """The parser can tell the version that crashed from one that works, but not whose a version is."""
+    name = recipe.package or project
+    parsed = (each for each in (facts.bad, facts.version) if each and not stated.is_anothers(each, name))
+    found = (
+        next(parsed, None)
+        or named_version(facts, stated, name)
+        or _under_heading(report, recipe, facts.environment.get("python"))
+        or _of_image(report, recipe)
+        or next((f"b{build[1]}" for build in _BUILD.finditer(report[:_SEARCHED])), None)
+    )
+    nameless = {each for each in stated.crashes.get(NAMELESS, ()) if each.count(".") == 2}
+    if not found and len(nameless) == 1:
+        (found,) = nameless
+    return found if found and _USABLE.fullmatch(found) else None
+
+
+def named_version(facts: Facts, stated: Stated, package: str) -> str | None:
+    parsed = facts.packages.get(canonicalize_name(package))
+    return parsed if parsed and not stated.is_anothers(parsed, package) else stated.version_of(package)
 
 
 def release_of(version: str | None, recipe: Recipe) -> str | None:
@@ -72,28 +77,10 @@ def installable(stated: Mapping[str, str]) -> dict[str, str]:
 
 
 def _under_heading(report: str, recipe: Recipe, python: str | None) -> str | None:
-    if recipe.package and (
-        found := re.search(_HEADING.format(name=re.escape(recipe.package)), report[:_SEARCHED])
-    ):
+    names = f"(?:{re.escape(recipe.package or '')}|wh(?:at|ich)(?= version(?! of)))"
+    if recipe.package and (found := re.search(_HEADING.format(name=names), report[:_SEARCHED])):
         return next((version for version in _BARE.findall(found[1]) if version != python), None)
     return None
-
-
-def _is_anothers(version: str, report: str, recipe: Recipe) -> bool:
-    """It was read from a list of pinned packages, and ours is not the one pinned to it."""
-    names = re.findall(rf"([\w-]{{1,60}})==v?{re.escape(version)}(?![\w.]*\w)", report[:_SEARCHED])
-    ours = (recipe.package or "").replace("_", "-")
-    return bool(names) and not any(name.lower().replace("_", "-").startswith(ours) for name in names)
-
-
-def _of_package(report: str, recipe: Recipe) -> str | None:
-    if not recipe.package:
-        return None
-    parts = [re.escape(part) for part in re.split("[-_]", recipe.package)]
-    # People call `pytorch-lightning` by its last word.
-    name = f"(?:{'[-_ ]'.join(parts)}|{parts[-1]}(?= version))"
-    pattern = rf"(?i)(?<![\w/-]){name}{_THEN}{_NUMBER}(?![\w.]*\w)"
-    return found[1] if (found := re.search(pattern, report[:_SEARCHED])) else None
 
 
 def _of_image(report: str, recipe: Recipe) -> str | None:

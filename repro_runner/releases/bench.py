@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from classifier import Crash
 from repro_runner.environments.choosing import Selection
 from repro_runner.errors import BuildFailed, OutOfTime
 from repro_runner.excerpts import one_line
@@ -15,8 +16,10 @@ from repro_runner.symptoms import corrupts_heap
 
 CURED = ("good", "raises")
 # These say that the script no longer fits the package, and not that the package refuses its input.
-_UNFIT_TYPES = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "SystemError")
+_UNFIT_TYPES = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError")
 _UNFIT_WORDS = ("keyword argument", "positional argument", "required argument", "deprecated", "removed")
+# What a library raises only when it has a bug.
+_INTERNAL_TYPES = ("SystemError", "PanicException", "InternalException")
 # About as many as a search takes. They share the allowance for luck.
 _STEPS = 8
 
@@ -38,7 +41,8 @@ class Bench:
         self._baseline = baseline
         self._origin = origin
         self._record = record
-        self._script = script_of(baseline.target.steps, lab.build)
+        # That is what `python -c` calls its script.
+        self._script = script_of(baseline.target.steps, lab.build) or "<string>"
         self._line = stopped_at(baseline.example, self._script)
         runs, crashed = baseline.runs, baseline.crashed
         first = TestedRelease(
@@ -113,15 +117,22 @@ class Bench:
 
     def _refuses(self, run: Run) -> bool:
         """Many a segfault is fixed by raising an error for the input that caused it."""
-        if not self._baseline.example.died or run.died or run.finished.succeeded or not run.crashes:
+        before = self._baseline.example
+        fatal = before.died or any(map(_is_internal, before.crashes))
+        if not fatal or run.died or run.finished.succeeded or not run.crashes:
             return False
         error = run.crashes[0]
         unfit = error.type in _UNFIT_TYPES or any(words in error.message for words in _UNFIT_WORDS)
+        unfit |= any(map(_is_internal, run.crashes))
         return not unfit and self._line is not None and stopped_at(run, self._script) == self._line
 
     def seconds_for(self, releases: int) -> float:
         steps = math.log2(releases + 1) + 2
         return steps * (self._lab.result.setup_seconds + self._glance * self._baseline.seconds)
+
+
+def _is_internal(crash: Crash) -> bool:
+    return crash.type.endswith(_INTERNAL_TYPES)
 
 
 def _why(error: BuildFailed) -> str:

@@ -12,7 +12,7 @@ WHOLE = "import engine\nengine.solve(3)\n"
 
 
 def plan(blocks, *replies, version="Version: 1.0.0"):
-    report = f"{version}\n\n" + "\n\nThen:\n\n".join(f"```\n{block}\n```" for block in [*blocks, ERROR])
+    report = f"{version}\n\n" + "\n\nOr:\n\n".join(f"```\n{block}\n```" for block in [*blocks, ERROR])
     posts = [reply if isinstance(reply, Post) else Post(reply, True) for reply in replies]
     return make_plan(analyze(report, comments=posts), Options("acme/engine"), report)
 

@@ -12,6 +12,7 @@ from tests.repro_runner.index import BROKEN, MENDED, report
 
 USES_BASE = "from base import mean"
 ABORTS = "import os\ndef mean(values):\n    values or os.abort()\n"
+RAISES = "def mean(values):\n    raise {}('empty')"
 
 
 def publish(index, name, sources, **options):
@@ -62,10 +63,23 @@ def test_a_release_that_lacks_the_function_is_no_fix(index):
     assert index.repro(report("tiny==1.0", error="Aborted (core dumped)")).releases.first_fixed is None
 
 
-def test_an_exception_in_place_of_a_signal_is_a_fix(index):
-    publish(index, "tiny", [ABORTS, "def mean(values):\n    raise ValueError('empty')"])
-    found = index.repro(report("tiny==1.0", error="Aborted (core dumped)")).releases
+@pytest.mark.parametrize(
+    ("source", "error", "command"),
+    [
+        (ABORTS, "Aborted (core dumped)", None),
+        (RAISES.format("SystemError"), "SystemError: empty", "python -c 'import tiny; tiny.mean([])'"),
+    ],
+)
+def test_an_exception_in_place_of_a_signal_or_an_internal_error_is_a_fix(index, source, error, command):
+    publish(index, "tiny", [source, RAISES.format("ValueError")])
+    found = index.repro(report("tiny==1.0", error=error), command=command).releases
     assert (found.first_fixed, found.raises) == ("1.1", "ValueError")
+
+
+def test_without_a_version_older_releases_are_tried(index):
+    publish(index, "tiny", [BROKEN, MENDED, MENDED])
+    result = index.repro(report())
+    assert (result.installed, result.releases.first_fixed) == ({"tiny": "1.0"}, "1.1")
 
 
 @pytest.mark.parametrize("newest_needs", ["base", "base>=1.3"])
