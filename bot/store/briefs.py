@@ -36,7 +36,7 @@ class Briefs:
         self._ours = briefs.c.repository_id == repository_id
 
     def load(self, number: int) -> Row | None:
-        return self._database.first(briefs.select().where(self._ours, briefs.c.number == number))
+        return self._database.row(briefs, repository_id=self._repository_id, number=number)
 
     def save_clues(self, number: int, clues: dict[str, Any], *, new_crash: bool) -> None:
         now = time.time()

@@ -16,36 +16,32 @@ class CommandRecord:
     def __init__(self, database: Database, repository_id: int, comment_id: int) -> None:
         self.comment_id = comment_id
         self._database = database
-        self._repository_id = repository_id
+        self._key: dict[str, Any] = {"repository_id": repository_id, "comment_id": comment_id}
+        self._delivery = {"comment_id": comment_id}
         self._in_repository = commands.c.repository_id == repository_id
-        self._where = self._in_repository & (commands.c.comment_id == comment_id)
 
     def delivered(self) -> DeliveredComment | None:
-        query = sa.select(deliveries.c.comment).where(deliveries.c.comment_id == self.comment_id)
-        row = self._database.first(query)
+        row = self._database.row(deliveries, **self._delivery)
         return DeliveredComment(**row.comment) if row else None
 
     def replace_delivered(self, comment: DeliveredComment) -> None:
-        holding = deliveries.update().where(deliveries.c.comment_id == self.comment_id)
-        self._database.run(holding.values(comment=asdict(comment)))
+        self._database.update(deliveries, self._delivery, comment=asdict(comment))
 
     def erase_delivered_text(self) -> None:
-        holding = deliveries.update().where(deliveries.c.comment_id == self.comment_id)
-        self._database.run(holding.values(comment_id=None, comment=sa.null()))
+        self._database.update(deliveries, self._delivery, comment_id=None, comment=sa.null())
 
     def load(self) -> Row | None:
-        return self._database.first(commands.select().where(self._where))
+        return self._database.row(commands, **self._key)
 
     def save(self, **columns: Any) -> None:
-        key: dict[str, Any] = {"repository_id": self._repository_id, "comment_id": self.comment_id}
-        self._database.insert_if_new(commands, **key, obeyed_at=time.time(), answered=False, **columns)
+        self._database.insert_if_new(commands, **self._key, obeyed_at=time.time(), answered=False, **columns)
 
     def mark_answered(self) -> None:
-        self._database.run(commands.update().where(self._where).values(answered=True))
+        self._database.update(commands, self._key, answered=True)
 
     def erase_text(self) -> None:
         """Its comment was deleted. The row stays, so that a repeated delivery is not obeyed."""
-        self._database.run(commands.update().where(self._where).values(lines=[], reply=""))
+        self._database.update(commands, self._key, lines=[], reply="")
 
     def later_on_issue(self, number: int) -> Sequence[Row]:
         """The comments that were written after this one, and obeyed before it."""
@@ -54,7 +50,7 @@ class CommandRecord:
 
     def count_in_last_hour(self, author: str) -> int:
         recent = (self._in_repository, commands.c.author == author, commands.c.obeyed_at > time.time() - 3600)
-        return len(self._database.run(sa.select(commands.c.comment_id).where(*recent)))
+        return self._database.count(commands, *recent)
 
 
 def stored_comment(database: Database, repository_id: int, key: str) -> Row | None:

@@ -19,6 +19,13 @@ Kind = Literal["family", "duplicate", "quiet"]
 BY_QUEUE = "act "
 
 _HOLDS = corrections.c.undone_at.is_(None)
+_ON_SIGNATURES = (
+    sa.select(corrections, issues.c.signature_key)
+    .join(issues)
+    .where(corrections.c.repository_id == sa.bindparam("repository"), _HOLDS, corrections.c.teaches)
+    .where(issues.c.signature_key.in_(sa.bindparam("keys", expanding=True)))
+    .order_by(corrections.c.id)
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,16 @@ class Corrections:
     def __init__(self, database: Database, repository_id: int) -> None:
         self._database = database
         self._repository_id = repository_id
-        self._ours = corrections.c.repository_id == repository_id
+
+    @property
+    def _ours(self) -> sa.ColumnElement[bool]:
+        return corrections.c.repository_id == self._repository_id
+
+    def _rows(self, **key: object) -> Sequence[Row]:
+        return self._database.rows(corrections, "id", repository_id=self._repository_id, **key)
+
+    def _holding(self, **key: object) -> list[Row]:
+        return [row for row in self._rows(**key) if row.undone_at is None]
 
     def add(
         self,
@@ -100,42 +116,39 @@ class Corrections:
 
     def history(self, number: int) -> Sequence[Row]:
         """Oldest first, with those that were undone."""
-        query = corrections.select().where(self._ours, corrections.c.number == number)
-        return self._database.run(query.order_by(corrections.c.id))
+        return self._rows(number=number)
 
     def holds(self, correction_id: int | None) -> bool:
-        query = sa.select(corrections.c.id).where(self._ours, _HOLDS, corrections.c.id == correction_id)
-        return correction_id is not None and self._database.first(query) is not None
+        return correction_id is not None and bool(self._holding(id=correction_id))
 
     def holding_from(self, source: str) -> Sequence[Row]:
         """One choice of a family may be recorded on several issues of a group."""
-        query = corrections.select().where(self._ours, _HOLDS, corrections.c.source == source)
-        return self._database.run(query.order_by(corrections.c.id))
+        return self._holding(source=source)
 
     def undo(self, ids: Sequence[int], actor: Actor) -> None:
         undone = corrections.update().where(self._ours, corrections.c.id.in_(ids), _HOLDS)
         self._database.run(undone.values(undone_by=actor.login, undone_at=actor.at, undo_source=actor.source))
 
     def stop_teaching(self, number: int) -> None:
-        mine = corrections.update().where(self._ours, corrections.c.number == number)
-        self._database.run(mine.values(teaches=False))
+        self._database.update(
+            corrections, {"repository_id": self._repository_id, "number": number}, teaches=False
+        )
 
     def forget_mentions(self, number: int) -> None:
-        mentions = (self._ours, corrections.c.other == number)
-        self._database.run(corrections.delete().where(*mentions, ~corrections.c.distinct))
-        self._database.run(corrections.update().where(*mentions).values(other=None))
+        mentions = {"repository_id": self._repository_id, "other": number}
+        self._database.delete(corrections, **mentions, distinct=False)
+        self._database.update(corrections, mentions, other=None)
 
     def families(self) -> dict[int, Row]:
         """By issue, the choice of family that holds."""
-        query = corrections.select().where(self._ours, corrections.c.kind == "family", _HOLDS)
-        return {row.number: row for row in self._database.run(query.order_by(corrections.c.id))}
+        return {row.number: row for row in self._holding(kind="family")}
 
     def decisions(self, number: int, signature_key: str | None, families: Container[str]) -> Decisions:
         """`signature_key` is None for a generic signature, which inherits nothing.
 
         A choice of a family that is no longer among `families` lapses until it is defined again.
         """
-        own = [row for row in self.history(number) if row.undone_at is None]
+        own = self._holding(number=number)
         return _decide(number, own, self._on_signatures([signature_key] if signature_key else []), families)
 
     def decisions_on(self, rows: Sequence[Row], families: Container[str]) -> dict[int, Decisions]:
@@ -153,12 +166,8 @@ class Corrections:
         }
 
     def _on_signatures(self, keys: Collection[str]) -> Sequence[Row]:
-        query = (
-            sa.select(corrections, issues.c.signature_key)
-            .join(issues)
-            .where(self._ours, _HOLDS, corrections.c.teaches, issues.c.signature_key.in_(keys))
-        )
-        return self._database.run(query.order_by(corrections.c.id)) if keys else []
+        values = {"repository": self._repository_id, "keys": list(keys)}
+        return self._database.run(_ON_SIGNATURES, values) if keys else []
 
 
 def _decide(number: int, own: Sequence[Row], taught: Sequence[Row], families: Container[str]) -> Decisions:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 Row = sa.Row[*tuple[Any, ...]]
 URL = sa.URL
+_Write = TypeVar("_Write", sa.Insert, sa.Update)
 DatabaseError = sa.exc.SQLAlchemyError
 # The database is down, busy or full, which is no fault in our code.
 UNAVAILABLE = (sa.exc.OperationalError, sa.exc.TimeoutError)
@@ -36,8 +37,10 @@ POSTGRESQL_TIMEOUTS = {
 IDLE_TRANSACTION_SECONDS = 5
 _POSTGRESQL_BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'"
 _SQLITE_MOST_VALUES = 8000
-_SQLITE_NOW = "((julianday('now') - 2440587.5) * 86400)"
-_POSTGRESQL_NOW = "CAST(EXTRACT(EPOCH FROM statement_timestamp()) AS double precision)"
+_SQLITE_NOW = sa.literal_column("((julianday('now') - 2440587.5) * 86400)", sa.Double)
+_POSTGRESQL_NOW = sa.literal_column(
+    "CAST(EXTRACT(EPOCH FROM statement_timestamp()) AS double precision)", sa.Double
+)
 
 
 class Database:
@@ -53,13 +56,14 @@ class Database:
         self.engine = sa.create_engine(
             url,
             isolation_level="AUTOCOMMIT",
+            skip_autocommit_rollback=True,
             hide_parameters=True,
             pool_size=10,
             pool_pre_ping=not self.is_sqlite,
             connect_args={"timeout": _WAIT_SECONDS} if self.is_sqlite else POSTGRESQL_TIMEOUTS,
         )
         # Seconds since the epoch by the database's clock, the only one that all machines agree on.
-        self.now = sa.literal_column(_SQLITE_NOW if self.is_sqlite else _POSTGRESQL_NOW, sa.Double)
+        self.now = _SQLITE_NOW if self.is_sqlite else _POSTGRESQL_NOW
         self.on_close = ExitStack()
         self._thread = threading.local()
         if self.is_sqlite:
@@ -75,22 +79,32 @@ class Database:
             result = connection.execute(statement, values)
             return result.all() if result.returns_rows else []
 
-    def change(self, statement: sa.Update | sa.Delete) -> int:
+    def change(self, statement: sa.Update | sa.Delete, values: Mapping[str, Any] | None = None) -> int:
         """Returns how many rows it matched."""
         with self._connection() as connection:
-            return connection.execute(statement).rowcount
+            return connection.execute(statement, values).rowcount
 
     def first(self, statement: sa.Executable, values: Mapping[str, Any] | None = None) -> Row | None:
         return next(iter(self.run(statement, values)), None)
 
     def row(self, table: sa.Table, **key: Any) -> Row | None:
-        return self.first(_selection_by(table, *key), key)
+        return next(iter(self.rows(table, **key)), None)
+
+    def rows(self, table: sa.Table, /, *order: str, **key: Any) -> Sequence[Row]:
+        return self.run(_selection(table, order, *key), _bound(key))
+
+    def update(self, table: sa.Table, key: Mapping[str, Any], /, **columns: Any) -> bool:
+        """False if no row has the key."""
+        return bool(self.change(*_with_values(_update(table, *key), columns | _bound(key))))
+
+    def delete(self, table: sa.Table, **key: Any) -> None:
+        self.change(_deletion(table, *key), _bound(key))
 
     def count(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
         return int(self.run(sa.select(sa.func.count()).select_from(table).where(*conditions))[0][0])
 
     def insert_if_new(self, table: sa.Table, *, flush: bool = False, **values: Any) -> None:
-        self.run(self._insert(table).values(values).on_conflict_do_nothing(), flush=flush)
+        self.run(*_with_values(_insertion(self.is_sqlite, table), values), flush=flush)
 
     def insert_all_new(
         self, table: sa.Table, rows: Sequence[Mapping[str, Any]], *, flush: bool = False
@@ -102,18 +116,12 @@ class Database:
             if self.is_sqlite:
                 return _insert_into_sqlite(connection, table, rows)
             # Only with RETURNING does SQLAlchemy put many rows in one statement.
-            insert = self._insert(table).on_conflict_do_nothing().returning(table.c[0])
+            insert = _insertion(self.is_sqlite, table).returning(table.c[0])
             return len(connection.execute(insert, rows).all())
 
     def upsert(self, table: sa.Table, **values: Any) -> None:
         """Insert the row, or set these columns of the row that has its key."""
-        insert = self._insert(table).values(values)
-        # By name, since `insert.excluded` copies every column of the table each time.
-        quote, key = self.engine.dialect.identifier_preparer.quote, table.primary_key.columns
-        changes: dict[str, Any] = {
-            name: sa.literal_column(f"excluded.{quote(name)}") for name in values if name not in key
-        }
-        self.run(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes))
+        self.run(*_with_values(_insertion(self.is_sqlite, table, *values), values))
 
     @contextmanager
     def transaction(self, *, flush: bool = False) -> Iterator[None]:
@@ -166,9 +174,6 @@ class Database:
                 connection.info["flush"] = flush
             yield connection
 
-    def _insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
-
 
 def usable_url(text: str) -> sa.URL:
     """Raises ValueError, with words that follow the variable's name and never quote its password."""
@@ -200,10 +205,45 @@ def reason_of(error: BaseException) -> str:
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
 
 
+def _matching(table: sa.Table, names: Sequence[str]) -> list[sa.ColumnElement[bool]]:
+    # An update keeps the columns' own names for the values that it sets.
+    return [table.c[name] == sa.bindparam(f"key_{name}") for name in names]
+
+
+def _bound(key: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"key_{name}": value for name, value in key.items()}
+
+
+# Statements are kept, since to build one takes several times longer than SQLite does to run it.
 @cache
-def _selection_by(table: sa.Table, *names: str) -> sa.Executable:
-    """Kept, since to build a statement takes longer than SQLite does to run it."""
-    return table.select().where(*(table.c[name] == sa.bindparam(name) for name in names))
+def _selection(table: sa.Table, order: tuple[str, ...], *key: str) -> sa.Executable:
+    return table.select().where(*_matching(table, key)).order_by(*order)
+
+
+@cache
+def _update(table: sa.Table, *key: str) -> sa.Update:
+    return table.update().where(*_matching(table, key))
+
+
+@cache
+def _deletion(table: sa.Table, *key: str) -> sa.Delete:
+    return table.delete().where(*_matching(table, key))
+
+
+@cache
+def _insertion(is_sqlite: bool, table: sa.Table, *overwritten: str) -> sa.Insert:
+    insert = sqlite.insert(table) if is_sqlite else postgresql.insert(table)
+    changes = {name: insert.excluded[name] for name in overwritten if not table.c[name].primary_key}
+    if changes:
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+    return insert.on_conflict_do_nothing()
+
+
+def _with_values(statement: _Write, values: Mapping[str, Any]) -> tuple[_Write, dict[str, Any]]:
+    """A value that is SQL itself, such as the database's clock, cannot be a parameter."""
+    computed = {name: value for name, value in values.items() if isinstance(value, sa.ClauseElement)}
+    plain = {name: value for name, value in values.items() if name not in computed}
+    return statement.values(computed) if computed else statement, plain
 
 
 def _insert_into_sqlite(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> int:

@@ -59,4 +59,4 @@ def retry_failed(database: Database, failed: FailedJob) -> None:
 
 
 def drop_failed(database: Database, failed: FailedJob) -> None:
-    database.run(failed_jobs.delete().where(failed_jobs.c.id == failed.id))
+    database.delete(failed_jobs, id=failed.id)

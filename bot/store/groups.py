@@ -23,6 +23,15 @@ _NEARBY = (
     " marked_duplicate_of family family_from bot_family confidence matches comment_id reconciled_labels"
     " invited_by"
 )
+_GROUPS = sa.select(issues.c.group_id).where(
+    issues.c.repository_id == sa.bindparam("repository"), issues.c.group_id.is_not(None)
+)
+_GROUPS_BY = {
+    name: _GROUPS.where(issues.c[name] == sa.bindparam("number")) for name in ("number", "duplicate_of")
+}
+_ANY_GROUP = _GROUPS.where(
+    issues.c.own_group == sa.bindparam("own"), issues.c.number != sa.bindparam("but")
+).limit(1)
 
 
 def signature_key(signature: str) -> str:
@@ -58,7 +67,7 @@ class Groups:
 
     def joined_by(self, signature_key: str) -> str | None:
         """The group that a new report with this signature would be in."""
-        return min(self._groups(issues.c.own_group == signature_key, limit=1), default=None)
+        return min(self._any_group(signature_key), default=None)
 
     def place_again(self, row: Row, decisions: Decisions) -> None:
         """By its stored signature. Its stored own group may be yet to come, from a job that is running."""
@@ -74,20 +83,22 @@ class Groups:
             and (before.own_group, before.duplicate_of) == (own_group, duplicate_of)
         ):
             return
-        this = issues.update().where(self._ours, issues.c.number == number)
-        housemate = self._groups(issues.c.own_group == own_group, limit=1)
+        this = {"repository_id": self._repository_id, "number": number}
+        housemate = self._any_group(own_group)
         ends = [number, duplicate_of] if duplicate_of else [number]
-        linked = self._groups(issues.c.duplicate_of.in_(ends))
+        linked = self._groups("duplicate_of", *ends)
         if not (linked or duplicate_of or (before and before.duplicate_of)):
-            self._database.run(this.values(own_group=own_group, group_id=min(housemate, default=own_group)))
+            self._database.update(
+                issues, this, own_group=own_group, group_id=min(housemate, default=own_group)
+            )
         else:
-            linked |= self._groups(issues.c.number.in_(ends))
+            linked |= self._groups("number", *ends)
             # Without a group until the end, so that a job that is cut short here does it all again.
-            self._database.run(this.values(own_group=own_group, duplicate_of=duplicate_of, group_id=None))
+            self._database.update(issues, this, own_group=own_group, duplicate_of=duplicate_of, group_id=None)
             self._regroup(linked | housemate, number)
         # Another job may have moved a neighbour meanwhile. Whichever of the two looks last sees both.
-        neighbours = self._groups((issues.c.own_group == own_group) & (issues.c.number != number), limit=1)
-        neighbours |= self._groups(issues.c.duplicate_of == number) | self._groups(issues.c.number.in_(ends))
+        neighbours = self._any_group(own_group, but=number)
+        neighbours |= self._groups("duplicate_of", number) | self._groups("number", *ends)
         if len(neighbours) > 1:
             self._regroup(neighbours, number)
 
@@ -96,7 +107,7 @@ class Groups:
         """Or their snooze, or their wait for a reporter, would hide the original's group."""
 
         def hidden() -> set[int]:
-            group = issues.c.group_id.in_(self._groups(issues.c.number == original))
+            group = issues.c.group_id.in_(self._groups("number", original))
             resting = issues.c.snoozed_until.is_not(None) | issues.c.asked_at.is_not(None)
             query = sa.select(issues.c.number).where(self._ours, group, resting)
             return {row.number for row in self._database.run(query)}
@@ -109,13 +120,17 @@ class Groups:
     def leave(self, number: int) -> None:
         """Cut the links of an issue that is about to be forgotten."""
         linked = (issues.c.number == number) | (issues.c.duplicate_of == number)
-        affected = self._groups(issues.c.number == number) | self._groups(issues.c.duplicate_of == number)
+        affected = self._groups("number", number) | self._groups("duplicate_of", number)
         self._database.run(issues.update().where(self._ours, linked).values(duplicate_of=None))
         self._regroup(affected, number)
 
-    def _groups(self, condition: sa.ColumnElement[bool], limit: int | None = None) -> set[str]:
-        query = sa.select(issues.c.group_id).where(self._ours, condition, issues.c.group_id.is_not(None))
-        return {row.group_id for row in self._database.run(query.limit(limit))}
+    def _groups(self, column: str, *numbers: int) -> set[str]:
+        values = ({"repository": self._repository_id, "number": number} for number in numbers)
+        return {row.group_id for each in values for row in self._database.run(_GROUPS_BY[column], each)}
+
+    def _any_group(self, own_group: str, but: int = 0) -> set[str]:
+        values = {"repository": self._repository_id, "own": own_group, "but": but}
+        return {row.group_id for row in self._database.run(_ANY_GROUP, values)}
 
     def _regroup(self, group_ids: set[str], number: int) -> None:
         original = issues.alias()
@@ -147,8 +162,8 @@ class Groups:
             if row.own_group and row.group_id != ids.get(row.own_group, row.own_group)
         }
         for own_group in sorted(moving, key=unplaced.__contains__):
-            move = issues.update().where(self._ours, issues.c.own_group == own_group)
-            self._database.run(move.values(group_id=ids.get(own_group, own_group)))
+            theirs = {"repository_id": self._repository_id, "own_group": own_group}
+            self._database.update(issues, theirs, group_id=ids.get(own_group, own_group))
 
 
 def _group_ids(links: Sequence[tuple[int, str, str]]) -> dict[str, str]:

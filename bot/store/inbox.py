@@ -108,4 +108,4 @@ def stored_guids(database: Database, among: Sequence[str]) -> set[str]:
 
 
 def delete_delivery(database: Database, guid: str) -> None:
-    database.run(deliveries.delete().where(deliveries.c.guid == guid))
+    database.delete(deliveries, guid=guid)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -51,6 +50,14 @@ def stored_terms(number: int, profile: Profile) -> list[int]:
     return [*profile.terms, *(-term for term in profile.terms if number % SAMPLE == 0)]
 
 
+def _readable(stored: dict[str, Any]) -> Profile | None:
+    """One of another version is out of use until the backfill has made it again."""
+    try:
+        return Profile.from_dict(stored)
+    except ValueError:
+        return None
+
+
 class StoredIndex:
     """The index as one issue sees it: the repository's crashes with lower numbers, and its own entry."""
 
@@ -76,15 +83,12 @@ class StoredIndex:
         return found
 
     def profiles(self, ids: Sequence[int]) -> Mapping[int, Profile]:
-        found = {}
-        for number, stored in self._database.run(_PROFILES, self._scope | {"numbers": list(ids)}):
-            # One of another version is out of use until the backfill has made it again.
-            with suppress(ValueError):
-                found[number] = Profile.from_dict(stored)
-        return found
+        rows = self._database.run(_PROFILES, self._scope | {"numbers": list(ids)}) if ids else []
+        return {number: profile for number, stored in rows if (profile := _readable(stored))}
 
     def own_profile(self) -> Profile | None:
-        return self.profiles([self._number]).get(self._number)
+        row = self._database.row(profiles, **self._key)
+        return _readable(row.profile) if row else None
 
     def save(self, profile: Profile, example: dict[str, Any]) -> None:
         """The profile is written last, so a save that is cut short is repeated in full."""
@@ -96,7 +100,7 @@ class StoredIndex:
 
     def remove(self) -> None:
         for table in (profiles, postings):
-            self._database.run(table.delete().filter_by(**self._key))
+            self._database.delete(table, **self._key)
 
     def _counts(self, terms: list[int]) -> dict[int, int]:
         rows = self._database.run(_COUNTS, self._scope | {"terms": terms}) if terms else []

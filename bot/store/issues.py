@@ -21,6 +21,15 @@ MAX_STORED_DETAILS = 20
 # The columns that quote the reporter.
 _QUOTING = ("title", "diagnosis", "wanted_comment", "posted_comment")
 _WORD = re.compile(r"[\w!#$%&*+/?@^~-]{4,}")
+_OWN_CLAIM = sa.select(reply_claims.c.id).filter_by(
+    repository_id=sa.bindparam("repository_id"), number=sa.bindparam("number")
+)
+_EARLIER_CLAIMS = sa.select(sa.func.count()).where(
+    reply_claims.c.repository_id == sa.bindparam("repository_id"),
+    reply_claims.c.author == sa.bindparam("author"),
+    reply_claims.c.opened_at.between(sa.bindparam("start"), sa.bindparam("end")),
+    reply_claims.c.id < _OWN_CLAIM.correlate(None).scalar_subquery(),
+)
 
 
 def issue_columns(issue: Issue, diagnosis: Diagnosis) -> dict[str, Any]:
@@ -89,26 +98,25 @@ class IssueRecord:
     def __init__(self, database: Database, repository_id: int, number: int) -> None:
         self._database = database
         self._key: dict[str, Any] = {"repository_id": repository_id, "number": number}
-        self._where = (issues.c.repository_id == repository_id) & (issues.c.number == number)
 
     def load(self) -> Row | None:
         return self._database.row(issues, **self._key)
 
     def save(self, **columns: Any) -> None:
         """Create the row or overwrite these columns."""
-        self._note_reopening(columns, self._where)
-        before = self.load()
+        if (before := self.load()) and not before.open:
+            self._note_reopening(columns, self._key)
         self._database.upsert(issues, **self._key, **columns)
         self._scrub_lost_text(before, columns)
 
     def save_over(self, before: Row | None, **columns: Any) -> None:
         """As `save`, for a job that is not the issue's own. Raises Overtaken if `before` is out of date."""
         if before:
-            unchanged = self._where & (issues.c.diagnosed_at == before.diagnosed_at)
+            unchanged = self._key | {"diagnosed_at": before.diagnosed_at}
             self._note_reopening(columns, unchanged)
-            saved = self._database.change(issues.update().where(unchanged).values(columns))
+            saved = self._database.update(issues, unchanged, **columns)
         else:
-            saved = self._database.insert_all_new(issues, [self._key | columns])
+            saved = bool(self._database.insert_all_new(issues, [self._key | columns]))
         if not saved:
             raise Overtaken
         self._scrub_lost_text(before, columns)
@@ -119,8 +127,8 @@ class IssueRecord:
         self._database.insert_if_new(issues, **self._key, **columns, wanted_labels=[])
 
     def update(self, **columns: Any) -> None:
-        self._note_reopening(columns, self._where)
-        self._database.run(issues.update().where(self._where).values(columns))
+        self._note_reopening(columns, self._key)
+        self._database.update(issues, self._key, **columns)
 
     def note_comment(self, comment_id: int | None, text: str) -> None:
         """The diagnosis comment as GitHub has it now. An empty text is one that was deleted."""
@@ -130,14 +138,14 @@ class IssueRecord:
             self._scrub_lost_text(before, columns)
 
     def delete(self) -> None:
-        self._database.run(issues.delete().where(self._where))
+        self._database.delete(issues, **self._key)
 
     def forget_traces(self) -> None:
         """What other rows hold of it: its commands, its offer of a run, and regressions of it."""
         for table in (commands, offers):
-            self._database.run(table.delete().filter_by(**self._key))
-        ours = issues.update().filter_by(repository_id=self._key["repository_id"])
-        self._database.run(ours.filter_by(regression_of=self._key["number"]).values(regression_of=None))
+            self._database.delete(table, **self._key)
+        regressions = {"repository_id": self._key["repository_id"], "regression_of": self._key["number"]}
+        self._database.update(issues, regressions, regression_of=None)
 
     def offer(self) -> Row | None:
         """The plan that the bot first showed for `/repro`."""
@@ -148,13 +156,9 @@ class IssueRecord:
 
     def claim_reply(self, author: str, at: float, seconds: float) -> int:
         """Returns how many of the author's issues from within `seconds` of this one claimed theirs first."""
-        c = reply_claims.c
         self._database.insert_if_new(reply_claims, **self._key, author=author, opened_at=at)
-        mine = sa.select(c.id).filter_by(**self._key).correlate(None).scalar_subquery()
-        theirs = c.repository_id == self._key["repository_id"], c.author == author
-        return self._database.count(
-            reply_claims, *theirs, c.opened_at.between(at - seconds, at + seconds), c.id < mine
-        )
+        around = {"author": author, "start": at - seconds, "end": at + seconds}
+        return int(self._database.run(_EARLIER_CLAIMS, self._key | around)[0][0])
 
     def _scrub_lost_text(self, before: Row | None, columns: dict[str, Any]) -> None:
         """What someone edits out may be a secret that masking missed."""
@@ -163,9 +167,8 @@ class IssueRecord:
                 self._database.scrub()
                 return
 
-    def _note_reopening(self, columns: dict[str, Any], row: sa.ColumnElement[bool]) -> None:
+    def _note_reopening(self, columns: dict[str, Any], key: dict[str, Any]) -> None:
         """A reopened issue needs triage afresh. This comes first, so a job that is cut short repeats it."""
         if columns.get("open"):
             afresh = dict.fromkeys(("done_at", "asked_at", "snoozed_at", "snoozed_until"))
-            closed = issues.update().where(row, ~issues.c.open)
-            self._database.run(closed.values(reopened_at=time.time(), **afresh))
+            self._database.update(issues, key | {"open": False}, reopened_at=time.time(), **afresh)

@@ -21,12 +21,11 @@ def register(database: Database, worker_id: str, seconds: float, place: str, *, 
 
 def renew(database: Database, worker_id: str) -> bool:
     """False if the lease was taken away, which is for good."""
-    update = workers.update().where(workers.c.id == worker_id).values(seen_at=database.now)
-    return bool(database.change(update))
+    return database.update(workers, {"id": worker_id}, seen_at=database.now)
 
 
 def release(database: Database, worker_id: str) -> None:
-    database.run(workers.delete().where(workers.c.id == worker_id))
+    database.delete(workers, id=worker_id)
 
 
 def revoke_expired(database: Database) -> list[str]:
@@ -40,7 +39,7 @@ def revoke_expired(database: Database) -> list[str]:
 
 
 def holders(database: Database) -> set[str]:
-    return {row.id for row in database.run(sa.select(workers.c.id))}
+    return {row.id for row in database.rows(workers)}
 
 
 def places_apart(database: Database, place: str, *, runs_locally: bool) -> set[str]:

@@ -27,7 +27,7 @@ class StoredMemory:
         self._database.upsert(own_models, repository_id=self._id, weights=weights, fitted_at=time.time())
 
     def delete_weights(self) -> None:
-        self._database.run(own_models.delete().filter_by(repository_id=self._id))
+        self._database.delete(own_models, repository_id=self._id)
 
     def examples(self, most: int, numbers: Sequence[int] | None = None) -> Sequence[Row]:
         """The `number` and `example` of the newest issues, or of those among `numbers`."""
@@ -39,8 +39,7 @@ class StoredMemory:
 
     def releases(self) -> dict[str, float]:
         """When each tag was published."""
-        rows = self._database.run(releases.select().filter_by(repository_id=self._id))
-        return {row.tag: row.published_at for row in rows}
+        return {row.tag: row.published_at for row in self._database.rows(releases, repository_id=self._id)}
 
     def add_releases(self, newest_first: Mapping[str, float]) -> None:
         rows = [
@@ -57,7 +56,7 @@ class StoredMemory:
         self._database.upsert(layouts, repository_id=self._id, **columns)
 
     def delete_layout(self) -> None:
-        self._database.run(layouts.delete().filter_by(repository_id=self._id))
+        self._database.delete(layouts, repository_id=self._id)
 
     def _row(self, table: sa.Table) -> Row | None:
         return self._database.row(table, repository_id=self._id)

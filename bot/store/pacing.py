@@ -81,10 +81,7 @@ class Pace:
         self._database.upsert(installations, id=self._id, limited_until=self._database.now + seconds)
 
     def limited_for(self) -> float:
-        left = sa.select(installations.c.limited_until - self._database.now).where(
-            installations.c.id == self._id
-        )
-        row = self._database.first(left)
+        row = self._database.first(_limit_query(self._database.now), {"installation": self._id})
         return max(float(row[0]), 0) if row else 0
 
     def check_limit(self) -> None:
@@ -151,7 +148,7 @@ class Pace:
 
     def _usage(self) -> Row:
         values = {"installation": self._id, "repository": self._repository_id, "urgency": self._urgent}
-        return self._database.run(_usage_query(self._database.now.name), values)[0]
+        return self._database.run(_usage_query(self._database.now), values)[0]
 
     def _free_writes(self, usage: Row) -> dict[float, int]:
         counts = {MINUTE: (usage.minute, usage.own_minute), HOUR: (usage.hour, usage.own_hour)}
@@ -183,8 +180,13 @@ class Pace:
 
 
 @cache
-def _usage_query(clock: str) -> sa.Executable:
-    c, now = writes.c, sa.literal_column(clock, sa.Double)
+def _limit_query(now: sa.ColumnElement[float]) -> sa.Executable:
+    return sa.select(installations.c.limited_until - now).filter_by(id=sa.bindparam("installation"))
+
+
+@cache
+def _usage_query(now: sa.ColumnElement[float]) -> sa.Executable:
+    c = writes.c
     own = (c.repository_id == sa.bindparam("repository")) & (c.urgent == sa.bindparam("urgency"))
     in_minute, in_hour = c.at > now - MINUTE, c.at > now - HOUR
     return sa.select(

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from bot.settings.operator import DAY_SECONDS, ServerSettings
 from bot.store.database import Database
 from bot.store.ledger import ledger_of
-from bot.store.session_tables import sessions
+from bot.store.sessions import Sessions
 from bot.store.tables import deliveries, runs
 from bot.store.upkeep import Mark
 
@@ -25,7 +25,7 @@ PRUNED = "(This log is no longer kept.)"
 
 def prune_rows(database: Database, settings: ServerSettings, rest: Callable[[float], None]) -> None:
     now = time.time()
-    database.run(sessions.delete().where(sessions.c.expires_at <= now))
+    Sessions(database).remove_expired()
     counts = (
         _prune_deliveries(database, rest, now - settings.keep_deliveries_days * DAY_SECONDS),
         _prune_logs(database, rest, now - settings.keep_logs_days * DAY_SECONDS),
@@ -41,8 +41,8 @@ def _prune_deliveries(database: Database, rest: Callable[[float], None], before:
     old = (deliveries.c.dispatched == sa.true(), deliveries.c.received_at < before)
     some = deliveries.c.guid.in_(sa.select(deliveries.c.guid).where(*old).limit(BATCH))
     count = 0
-    while gone := database.run(deliveries.delete().where(some).returning(deliveries.c.guid)):
-        count += len(gone)
+    while gone := database.change(deliveries.delete().where(some)):
+        count += gone
         rest(REST_SECONDS)
     return count
 

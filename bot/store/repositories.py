@@ -41,11 +41,11 @@ def delete_repository(database: Database, repository_id: int) -> None:
     some = issues.c.number.in_(sa.select(issues.c.number).where(ours).limit(BATCH))
     while database.change(issues.delete().where(ours, some)):
         pass
-    database.run(repositories.delete().where(repositories.c.id == repository_id))
+    database.delete(repositories, id=repository_id)
 
 
 def delete_installation(database: Database, installation_id: int) -> None:
-    database.run(installations.delete().where(installations.c.id == installation_id))
+    database.delete(installations, id=installation_id)
 
 
 def is_suspended(database: Database, installation_id: int) -> bool:
@@ -58,4 +58,4 @@ def note_suspension(database: Database, installation_id: int, since: float) -> N
 
 
 def end_suspension(database: Database, installation_id: int) -> None:
-    database.run(installations.update().filter_by(id=installation_id).values(suspended_at=None))
+    database.update(installations, {"id": installation_id}, suspended_at=None)

@@ -17,6 +17,17 @@ DAY_SECONDS = 24 * 3600
 SHORT_ID = 8
 Status = Literal["held", "queued", "running", "finished"]
 HeldBecause = Literal["permission", "not-shown", "changed", "pull-request"]
+# Whole, because PostgreSQL cannot look inside JSON that holds a NUL, as a program's output may.
+_FINISHED = (
+    sa.select(runs.c.number, runs.c.plan, runs.c.result)
+    .join_from(
+        runs, issues, (issues.c.repository_id == runs.c.repository_id) & (issues.c.number == runs.c.number)
+    )
+    .where(runs.c.repository_id == sa.bindparam("repository"), runs.c.status == "finished")
+    .where(issues.c.family == sa.bindparam("family"))
+    .order_by(runs.c.requested_at.desc())
+    .limit(sa.bindparam("most"))
+)
 
 
 class Run(BaseModel):
@@ -72,11 +83,13 @@ class Runs:
         self._database.insert_if_new(runs, flush=True, **run.model_dump(mode="json"))
 
     def get(self, run_id: str) -> Run | None:
-        return next(iter(self._select(runs.c.id == run_id)), None)
+        row = self._database.row(runs, repository_id=self._repository_id, id=run_id)
+        return Run(**row._asdict()) if row else None
 
     def of_issue(self, number: int) -> list[Run]:
         """Oldest first."""
-        return self._select(runs.c.number == number)
+        rows = self._database.rows(runs, "requested_at", repository_id=self._repository_id, number=number)
+        return [Run(**row._asdict()) for row in rows]
 
     def find(self, either_id: str) -> Run | None:
         """By its whole id, or by the short one that pages and comments show."""
@@ -147,15 +160,7 @@ class Runs:
 
 def finished_runs(database: Database, repository_id: int, family: str, most: int) -> Sequence[Row]:
     """The `number`, `plan` and `result` of the newest on issues of this family."""
-    same_issue = (issues.c.repository_id == runs.c.repository_id) & (issues.c.number == runs.c.number)
-    return database.run(
-        # Whole, because PostgreSQL cannot look inside JSON that holds a NUL, as a program's output may.
-        sa.select(runs.c.number, runs.c.plan, runs.c.result)
-        .join_from(runs, issues, same_issue)
-        .where(runs.c.repository_id == repository_id, runs.c.status == "finished", issues.c.family == family)
-        .order_by(runs.c.requested_at.desc())
-        .limit(most)
-    )
+    return database.run(_FINISHED, {"repository": repository_id, "family": family, "most": most})
 
 
 def any_active(database: Database, **columns: Any) -> bool:

@@ -35,7 +35,7 @@ class Mark:
         self._name = name
 
     def read(self) -> float | None:
-        row = self._database.first(sa.select(marks.c.at).where(marks.c.name == self._name))
+        row = self._database.row(marks, name=self._name)
         return float(row.at) if row else None
 
     def start(self, at: float) -> float:
@@ -62,10 +62,10 @@ def take_chore(database: Database, name: str, holder: str, seconds: float, *, ea
         database.insert_if_new(chores, name=name, held_until=0, due_at=0)
     elif seen.held_until > now or (seen.due_at > now and not early):
         return False
-    unchanged = chores.update().filter_by(name=name, held_until=seen.held_until if seen else 0)
-    return bool(database.change(unchanged.values(holder=holder, held_until=now + seconds)))
+    unchanged = {"name": name, "held_until": seen.held_until if seen else 0}
+    return database.update(chores, unchanged, holder=holder, held_until=now + seconds)
 
 
 def update_chore(database: Database, name: str, holder: str, /, **columns: object) -> bool:
     """False if another holds it now."""
-    return bool(database.change(chores.update().filter_by(name=name, holder=holder).values(columns)))
+    return database.update(chores, {"name": name, "holder": holder}, **columns)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
@@ -36,6 +37,8 @@ STRANDED_SECONDS = 10
 POLL_SECONDS = 0.5
 # A job's slot is free a moment after it ends, and DBOS is woken for this long.
 WAKE_SECONDS = 0.06
+# While this many run, free slots wait for the next poll: to take one job costs as much as to take eight.
+FEW_JOBS = 3
 # Room to write is looked for again this soon, in case another process has changed what took it.
 LONGEST_WAIT_FOR_ROOM = 5
 _REASONS = {
@@ -49,7 +52,8 @@ class Engine:
 
     def __init__(self, executor: Executor, lease: Lease) -> None:
         self._executor, self._lease = executor, lease
-        self._in_hand: set[str | None] = set()
+        # The queue of each job that runs, by its workflow.
+        self._in_hand: dict[str | None, str] = {}
         self._unstarted_since: dict[str, float] = {}
         self._ended_at: dict[str, float] = {}
         self.ledger = _configure(executor.database, lease.worker_id)
@@ -65,7 +69,7 @@ class Engine:
 
         @DBOS.workflow(name=ledger.TURN_TO_WRITE, max_recovery_attempts=None)
         def turn_to_write(*arguments: Any, **named: Any) -> None:
-            self._run(self._write_in_turn, Attempt.read(*arguments, **named))
+            self._run(self._write_in_turn, Attempt.read(*arguments, **named), WRITES)
 
         DBOS.listen_queues([WRITES, *(queue.name for queue in QUEUES)])
         DBOS.launch()
@@ -77,7 +81,9 @@ class Engine:
     def dispatch(self) -> bool:
         """Call it many times a second. True if the inbox had jobs."""
         filled, lately = self._dispatcher.take_deliveries(), time.monotonic() - WAKE_SECONDS
-        for name in filled | {name for name, ended_at in self._ended_at.copy().items() if ended_at > lately}:
+        freed = {name for name, ended_at in self._ended_at.copy().items() if ended_at > lately}
+        busy = Counter(self._in_hand.copy().values())
+        for name in filled | {name for name in freed if name == WRITES or busy[name] < FEW_JOBS}:
             DBOS.wake_queue(name)
         return bool(filled)
 
@@ -121,12 +127,14 @@ class Engine:
         except DatabaseError:
             return False
 
-    def _run(self, step: Callable[[Attempt], None], attempt: Attempt) -> None:
-        self._in_hand.add(workflow_id := DBOS.workflow_id)
+    def _run(self, work: Callable[[Attempt], None], attempt: Attempt, queue: str | None = None) -> None:
+        workflow_id = DBOS.workflow_id
+        self._in_hand[workflow_id] = queue or KINDS[attempt.job.handler].queue.name
         try:
-            DBOS.run_step({"name": "attempt"}, step, attempt)
+            # Not as a step of DBOS's: its checkpoint would cost a write, and a job may run twice anyway.
+            work(attempt)
         finally:
-            self._in_hand.discard(workflow_id)
+            self._in_hand.pop(workflow_id, None)
 
     def _attempt(self, attempt: Attempt) -> None:
         outcome: Retry | GaveUp | None

@@ -98,11 +98,11 @@ def test_two_issues_that_are_placed_at_once_end_as_if_in_turn(database, store, e
         def __init__(self, at):
             self.left = at
 
-        def run(self, statement):
+        def __getattr__(self, method):
             self.left -= 1
             if self.left == 0:
                 groups.place(*second, None)
-            return database.run(statement)
+            return getattr(database, method)
 
     for at in count(1):
         database.run(issues.update().values(own_group=None, group_id=None, duplicate_of=None))

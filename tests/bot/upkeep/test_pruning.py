@@ -12,7 +12,7 @@ from bot.settings.operator import ServerSettings, load_settings
 from bot.store.backups.restore import check_backup, restore
 from bot.store.prune_rows import PRUNED, prune_rows
 from bot.store.runs import Runs
-from bot.store.session_tables import sessions
+from bot.store.sessions import sessions
 from bot.store.tables import deliveries, repositories, runs
 from bot.upkeep.prune_files import prune_files
 from bot.upkeep.turn import Turn

@@ -17,7 +17,7 @@ from bot.demo.standin.accounts import Client, accounts_of
 from bot.demo.standin.sign_in import CLIENT_ID, CLIENT_SECRET, sign_in
 from bot.demo.standin.state import APP_ID
 from bot.settings.operator import OperatorSettings
-from bot.store.session_tables import sessions
+from bot.store.sessions import sessions
 from bot.store.tables import repositories
 from bot.web.access import current_viewer, install_access, require_repository
 from bot.web.app import create_app

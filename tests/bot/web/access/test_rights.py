@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.github.models import Role
-from bot.store.session_tables import sessions
+from bot.store.sessions import sessions
 from bot.store.tables import repositories
 from bot.web.access import recent, threads
 from bot.web.access.callers import EMPTY_RECHECK_SECONDS, LIST_SECONDS, RECHECK_SECONDS

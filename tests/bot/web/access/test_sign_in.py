@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from bot.demo.standin.sign_in import CLIENT_ID, CLIENT_SECRET
-from bot.store.session_tables import sessions
+from bot.store.sessions import sessions
 from bot.web.access import routes
 from bot.web.access.sessions import SESSION_SECONDS
 from tests.bot.web.access.served import Proxy, behind_proxy, running_site, whole_app
