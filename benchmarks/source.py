@@ -25,13 +25,12 @@ import psutil
 from bot.demo.server import BotServer, wait_for
 from bot.demo.standin import StandIn
 from bot.demo.standin.git import git
-from bot.source.reading import read_brief
+from bot.source.apart import read_apart
 from bot.source.report import clues_of
 from classifier import analyze
 
 COMMITS, RELEASE_EVERY = 10_000, 100
 FILES, FUNCTIONS, FRAMES = 300, 40, 6
-ISSUES = 30
 # It has a finding without the code, so the first comment is due at once.
 ERROR = "ImportError: cannot import name 'cached_download' from 'huggingface_hub'"
 
@@ -86,26 +85,21 @@ def generate(folder: Path) -> list[Report]:
     return reports
 
 
-def processor_seconds() -> float:
-    return sum(psutil.Process().cpu_times()[:4])
-
-
 def spread(seconds: Sequence[float]) -> str:
     return f"median {statistics.median(seconds):.2f} s, p95 {statistics.quantiles(seconds, n=20)[-1]:.2f} s"
 
 
 def read(folder: Path, reports: Sequence[Report]) -> None:
-    elapsed, working, pinned, peak = [], [], 0, [0]
+    elapsed, pinned, peak = [], 0, [0]
     with _watching(peak):
         for title, body in reports:
             clues = clues_of(analyze(body, title))
-            started, spent = time.monotonic(), processor_seconds()
-            pinned += bool(read_brief(folder, clues, 600).revision)
+            started = time.monotonic()
+            pinned += bool(read_apart(folder, clues, 600).revision)
             elapsed.append(time.monotonic() - started)
-            working.append(processor_seconds() - spent)
     print(f"{git(folder, 'rev-list', '--count', 'HEAD').decode().strip()} commits")
-    print(f"{len(reports)} reports, {pinned} pinned: {spread(elapsed)}; of the processor, {spread(working)}")
-    print(f"peak memory of this process and its gits together: {peak[0] / 1e6:.0f} MB")
+    print(f"{len(reports)} reports, {pinned} pinned: {spread(elapsed)}")
+    print(f"peak memory of the reading process and its gits together: {peak[0] / 1e6:.0f} MB")
 
 
 @contextmanager
@@ -113,11 +107,11 @@ def _watching(peak: list[int]) -> Iterator[None]:
     done, us = threading.Event(), psutil.Process()
 
     def watch() -> None:
-        while not done.wait(0.25):
+        while not done.wait(0.1):
             with suppress(psutil.Error):
-                # A child that is not yet git shares our memory.
-                gits = [child for child in us.children() if child.name() == "git"]
-                peak[0] = max(peak[0], sum(each.memory_info().rss for each in (us, *gits)))
+                # A child that has not yet started its own program shares our memory.
+                started = [each for each in us.children(recursive=True) if each.cmdline() != us.cmdline()]
+                peak[0] = max(peak[0], sum(each.memory_info().rss for each in started))
 
     threading.Thread(target=watch, daemon=True).start()
     yield
@@ -136,7 +130,7 @@ def first_comments(folder: Path, reports: Sequence[Report], scratch: Path) -> No
             repository = github.hub.create_repository("owner/engine")
             repository.git_folder = folder
             sides.append((github.hub, repository, waits[gigabytes]))
-        for number, (title, body) in enumerate(reports[:ISSUES]):
+        for number, (title, body) in enumerate(reports):
             for hub, repository, times in sides[:: 1 if number % 2 else -1]:
                 started, issue = time.monotonic(), hub.open_issue(repository, title, body, f"user-{number}")
                 if not wait_for(partial(getattr, issue, "bot_comments"), 120):

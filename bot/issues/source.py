@@ -61,13 +61,13 @@ class Source:
             brief = None
         return informed(diagnosis, brief, Links(self._context.repository.page)) if brief else diagnosis
 
-    def keep(self, number: int, clues: Clues | None) -> None:
-        """Call once the issue is stored."""
+    def keep(self, number: int, clues: Clues | None, seen_at: float | None = None) -> None:
+        """Call once the issue is stored. `seen_at` is for a crash that was reported before now."""
         row = self._briefs.load(number)
         before = _CLUES.validate_python(row.clues) if row else None
         if clues and clues != before:
             new_crash = not (before and clues.same_crash_as(before))
-            self._briefs.save_clues(number, asdict(clues), new_crash=new_crash)
+            self._briefs.save_clues(number, asdict(clues), seen_at, new_crash=new_crash)
         elif before and not clues:
             self._briefs.delete(number)
         if before and clues != before:

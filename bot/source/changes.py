@@ -142,13 +142,15 @@ def _step(
     """The function after the commit, and what the commit did to it."""
     if before.path not in commit.files:
         return before, None
-    old_blob, new_blob = commit.files[before.path][:: -1 if backwards else 1]
-    # On a release branch, the reporter's function is not the one that the main line went on from.
-    if old := _closest(before, before.path, read(old_blob)):
-        before = _compare(before, old)[0]
-    after = _closest(before, before.path, read(new_blob))
-    if not old:
+    old_text, new_text = map(read, commit.files[before.path][:: -1 if backwards else 1])
+    sources = [
+        [source for _, source in functions(before.path, text, before.name)] for text in (old_text, new_text)
+    ]
+    if not sources[0] or sources[0] == sources[1]:
         return before, None
+    # On a release branch, the reporter's function is not the one that the main line went on from.
+    before = _compare(before, _closest(before, before.path, old_text) or before)[0]
+    after = _closest(before, before.path, new_text)
     moved = _elsewhere(checkout, commit, before, backwards)
     after = after or max(moved, key=lambda each: _kept(before, each), default=None)
     if not after:

@@ -125,7 +125,8 @@ class Checkout:
         count = len(releases)
         sampled = {*_RELEASES_BACK, count // 2, count * 3 // 4}
         back = [releases[-steps].commit for steps in sampled if 0 < steps <= count]
-        return Paths({path for commit in [self.tip, *back] for path in self.files(commit)})
+        listed = "".join(self.git.run("ls-tree", "-rz", "--name-only", each) for each in {self.tip, *back})
+        return Paths({path for path in set(listed.split("\0")) if path and path.isprintable()})
 
     def commit(self, commit: str) -> Commit:
         return self._log("-1", commit)[0]

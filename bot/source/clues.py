@@ -51,10 +51,10 @@ class Clues:
 
 def words_in(text: str) -> set[str]:
     """Those by which a report and a commit message are compared."""
-    words = {word.lower() for word in _WORD.findall(text) if len(word) > 2} - _EMPTY
-    return set(map(_stem, words))
+    return set(map(_stem, _WORD.findall(text))) - {""}
 
 
 @lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
+    word = word.lower()
+    return "" if len(word) < 3 or word in _EMPTY else _ENDING.sub("", word)

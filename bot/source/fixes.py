@@ -29,6 +29,8 @@ WEIGHTS = {
     "earlier": -0.48,
 }
 SURE = 0.65
+# For a change that does not call itself a fix: features and tidying rewrite failing lines too.
+_SURE_UNSAID = 0.75
 # Below this, a change elsewhere in the trace's files is no lead.
 _WORTH_A_LOOK = 0.02
 
@@ -63,7 +65,9 @@ def likeliest_first(
 def likely_fix(ranked: Sequence[tuple[Change, float]]) -> str | None:
     """Only a change to the failing code, which the reporter surely lacks."""
     for change, chance in ranked[:1]:
-        if chance >= SURE and change.edits and not change.may_have and not _only_explains(change):
+        said = _FIX.search(change.commit.subject) or _CLOSES.search(change.commit.message)
+        sure = chance >= (SURE if said else _SURE_UNSAID)
+        if sure and change.edits and not change.may_have and not _only_explains(change):
             return change.commit.id
     return None
 

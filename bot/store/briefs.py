@@ -38,11 +38,13 @@ class Briefs:
     def load(self, number: int) -> Row | None:
         return self._database.row(briefs, repository_id=self._repository_id, number=number)
 
-    def save_clues(self, number: int, clues: dict[str, Any], *, new_crash: bool) -> None:
+    def save_clues(
+        self, number: int, clues: dict[str, Any], seen_at: float | None = None, *, new_crash: bool
+    ) -> None:
         now = time.time()
         columns = {"clues": clues, "changed_at": now, "read_from": None, "read_at": 0}
         if new_crash:
-            afresh = {"seen_at": now, "brief": None, "inferred": None}
+            afresh = {"seen_at": seen_at or now, "brief": None, "inferred": None}
             with self._ranking_again(number):
                 self._database.upsert(
                     briefs, repository_id=self._repository_id, number=number, **columns, **afresh

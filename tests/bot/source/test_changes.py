@@ -2,8 +2,12 @@
 
 import re
 
+import pytest
 from markdown_it import MarkdownIt
 
+from bot.source.changes import Change, Edit
+from bot.source.checkout import Commit
+from bot.source.fixes import likely_fix
 from tests.bot.source.project import FIX, FIXED, LOADER
 
 
@@ -126,3 +130,10 @@ def test_a_commits_subject_stays_text_and_mentions_nobody(project, ask):
     page = MarkdownIt().render(ask(report)["comment"])
     assert "@ada" in page
     assert not re.search(r'@ada|<img|href="b"', re.sub(r"(?s)<code.*?</code>", "", page))
+
+
+@pytest.mark.parametrize(("subject", "named"), [("Fix the mean", True), ("Write one file", False)])
+def test_a_change_that_claims_no_fix_needs_a_better_chance(subject, named):
+    edit = Edit(None, (), (), 0)
+    change = Change(Commit("abc", 0, None, subject, {}), [edit])
+    assert [bool(likely_fix([(change, chance)])) for chance in (0.7, 0.8)] == [named, True]
