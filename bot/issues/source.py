@@ -82,8 +82,9 @@ class Source:
             if context.mirrors:
                 with context.mirrors.fresh(context.repository) as mirror:
                     return read_brief(mirror, clues, READING_SECONDS)
-        except (CannotFetch, Unavailable, Unreadable) as error:
-            log.warning("The project's code is left out: %s", error)
+        except Exception as error:
+            unexpected = not isinstance(error, CannotFetch | Unavailable | Unreadable)
+            log.warning("The project's code is left out: %s", error, exc_info=unexpected)
         return None
 
 

@@ -75,13 +75,15 @@ class Matcher:
             return match
         try:
             match = replace(match, release=self._releases.first_with_fix(row))
+            theirs = diagnosis.inferred_versions
+            # An older copy that lacks the fix is no regression, whatever version the report names.
+            stale = theirs and self._releases.has_fix(theirs[-1], row.fix_commit, match.release) is False
             for version in stated_versions(self._releases.project, issue.body, diagnosis.facts.version):
                 has_fix = self._releases.has_fix(version, row.fix_commit, match.release)
                 # A report from before the fix cannot be of a regression, whatever version it names now.
-                if has_fix is False or (has_fix and issue.created_at >= row.fixed_at):
+                if has_fix is False or (has_fix and not stale and issue.created_at >= row.fixed_at):
                     return replace(match, version=version, has_fix=has_fix)
             # Of several that may have crashed, all must lack the fix, or all have it.
-            theirs = diagnosis.inferred_versions
             for version, expected in [(theirs[-1], False), (theirs[0], True)] if theirs else []:
                 has_fix = self._releases.has_fix(version, row.fix_commit, match.release)
                 if has_fix is expected and (not has_fix or issue.created_at >= row.fixed_at):

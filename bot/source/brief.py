@@ -95,10 +95,6 @@ class Brief:
         return bool(self.revision) and self.agreement != "agrees"
 
     @property
-    def inferred_version(self) -> str | None:
-        return (self.releases[-1] if self.releases else (self.revision or "")[:12]) if self.inferred else None
-
-    @property
     def span(self) -> str:
         """The versions with the trace's lines, in words."""
         if not self.releases:

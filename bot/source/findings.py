@@ -14,16 +14,18 @@ _KINDS = {"name": "", "module": "the module ", "keyword": "the argument ", "flag
 
 def informed(diagnosis: Diagnosis, brief: Brief, links: Links) -> Diagnosis:
     """The diagnosis with the brief's findings among its own."""
-    fixed = _already_fixed(brief, links)
+    older, fixed = _older_copy(diagnosis, brief, links), _already_fixed(brief, links)
+    # With a fix, the stated version lacks that too, so there is no use in installing it.
     found = [
-        # The stated version lacks the fix too, so there is no use in installing it.
-        None if fixed else _older_copy(diagnosis, brief, links),
+        None if fixed else older,
         _lacked_name(brief.lacked, brief, links) if brief.lacked else None,
         fixed,
     ]
     inner = brief.frames[0] if brief.frames else None
     line = links.line(brief.revision, inner.path, inner.line) if inner else ""
-    theirs = (brief.releases or [brief.inferred_version or ""]) if brief.inferred and not brief.stated else []
+    theirs = (
+        (brief.releases or [brief.revision[:12]]) if brief.revision and (older or not brief.stated) else []
+    )
     diagnosis = replace(
         diagnosis,
         from_source=tuple(filter(None, found)),

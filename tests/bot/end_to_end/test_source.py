@@ -42,6 +42,30 @@ def test_an_open_crash_hears_of_its_fix_and_then_of_the_release(bot, hub, repo, 
     assert "This looks fixed by #12, released in `v1.0.3`" in comment.body
 
 
+def test_a_duplicate_is_judged_by_its_traces_version(bot, hub, repo, project):
+    trace = project.crash()
+    hub.release(repo, "v0.9.0", hub.push(repo, "trainer/loop.py", LOADER.encode())).created_at -= 100
+    hub.merge_fix(bot.file(repo, trace, TITLE))
+    project.commit("Add a licence", {"trainer/loop.py": f"# MIT\n\n\n{LOADER}"}, "v1.0.0")
+    hub.release(repo, "v1.0.0")
+    bot.settle()
+    for said in ("", "trainer version: 1.0.0\n\n"):
+        issue = bot.file(repo, said + trace, TITLE)
+        assert "`v0.9.0` (inferred from the trace) does not have that fix" in issue.bot_comments[0].body
+        assert bot.stored(issue).regression_of is None
+
+
+def test_a_backfilled_crash_is_read_as_of_its_day(bot, hub, repo, project):
+    hub.push(repo, "trainer/loop.py", LOADER.encode())
+    repo.installation.suspended_at = 1  # so that no event tells of the issue
+    issue = hub.open_issue(repo, TITLE, project.crash())
+    issue.created_at, repo.installation.suspended_at = project.time, None
+    project.commit("Add docs", {"README": "hello"}, "v0.9.1")
+    hub.install(repo)
+    bot.settle()
+    assert bot.server.brief_of(issue).releases == ["v0.9.0"]
+
+
 def test_a_comment_goes_out_with_no_history_and_is_completed_later(bot, hub, repo, tmp_path):
     ready = released(tmp_path / "ready")
     trace = ready.crash()
