@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from classifier.families.schema import Conditions, RemedySpec
+from classifier.families.schema import Conditions
+from classifier.findings.already_known import knows_remedy
 from classifier.findings.catalogue import built_in_problems
 from classifier.findings.finding import Finding
 from classifier.findings.schema import Problem
-from classifier.patterns import Pattern
-from classifier.phrases import has_phrase, line_with
+from classifier.phrases import line_with
 from classifier.remedies.choice import MAX_REMEDIES, family_options
 from classifier.remedies.conditions import meets
 from classifier.remedies.library import Entry
@@ -17,7 +17,6 @@ from classifier.remedies.situation import Situation
 from classifier.remedies.templates import Filler
 
 _MAX_EVIDENCE = 300
-_SHM_GIGABYTES = Pattern(r"""shm[-_ ]size(?: to| of)?[=: "']{1,3}(\d{1,5}) ?g""")
 
 
 def known_problems(situation: Situation) -> Iterator[Finding]:
@@ -72,19 +71,9 @@ def _finding(problem: Problem, when: Conditions, situation: Situation) -> Findin
 
 def fresh_options(options: list[Option], situation: Situation) -> list[Option]:
     """Without those that the reporter has named or tried in vain."""
-    return _one_a_topic([o for o in options if not o.spent and (o.tried or not _named(o.spec, situation))])
-
-
-def _named(spec: RemedySpec, situation: Situation) -> bool:
-    """The reporter has heard of it, whether or not they say how it went."""
-    settings = [f"{name}={value}".lower() for name, value in spec.change.env.items()] if spec.change else []
-    report = situation.lower_report
-    return has_phrase(report, [*spec.known_as, *settings[:1]]) or _has_as_much_shared_memory(spec, report)
-
-
-def _has_as_much_shared_memory(spec: RemedySpec, report: str) -> bool:
-    ours = _SHM_GIGABYTES.search(spec.text)
-    return ours is not None and any(int(size[1]) >= int(ours[1]) for size in _SHM_GIGABYTES.finditer(report))
+    return _one_a_topic(
+        [o for o in options if not o.spent and (o.tried or not knows_remedy(o.spec, situation))]
+    )
 
 
 def _one_a_topic(options: list[Option]) -> list[Option]:

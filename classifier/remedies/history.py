@@ -92,12 +92,12 @@ def _uses_flag(words: list[str], spec: RemedySpec, change: Change, bare: bool) -
     for flag in [change.flags[0], *(spec.change.replaces if wanted else ())]:
         if found := find_flag(words, flag, takes_value=bool(wanted)):
             theirs = "=".join(words[found]).partition("=")[2]
-            if theirs == wanted or (bare and not theirs) or _within(theirs, wanted, spec.change.bound):
+            if theirs == wanted or (bare and not theirs) or goes_as_far(theirs, wanted, spec.change.bound):
                 return " ".join(words[found])
     return None
 
 
-def _within(theirs: str, ours: str, bound: str | None) -> bool:
+def goes_as_far(theirs: str, ours: str, bound: str | None) -> bool:
     their_number, our_number = _number(theirs), _number(ours)
     if their_number is None or our_number is None:
         return False

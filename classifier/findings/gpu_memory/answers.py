@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from classifier.families.schema import RemedySpec
+from classifier.findings.already_known import knows_allocator_setting
 from classifier.findings.computed import advice, with_advice
 from classifier.findings.finding import Finding
 from classifier.findings.gpu_memory.numbers import Numbers, read_numbers, shown
@@ -246,11 +247,7 @@ def _stranded(numbers: Numbers, situation: Situation) -> list[Finding]:
         if expandable and situation.system != "windows" and "rocm" not in situation.facts.stack
         else "max_split_size_mb:128"
     )
-    name = setting.partition(":")[0]
-    if any(
-        name in line.replace(" ", "_") and "if reserved" not in line and "to avoid fragm" not in line
-        for line in situation.lower_report.split("\n")
-    ):
+    if knows_allocator_setting(setting.partition(":")[0], situation):
         return []
     finding = Finding(
         "gpu-memory-fragmented",

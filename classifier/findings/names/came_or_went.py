@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from classifier.findings.already_known import knows_name_came_or_went
 from classifier.findings.finding import Certainty, Finding
 from classifier.findings.names.asker import Asker, installed_module, is_installed, python_files, read_asker
 from classifier.findings.names.index import Index
@@ -12,22 +13,17 @@ from classifier.findings.names.missed import Missed, read_missed
 from classifier.findings.names.python import python_change
 from classifier.findings.names.timeline import Timeline, python_of, span_for
 from classifier.findings.names.unindexed import other_release
-from classifier.patterns import Pattern
 from classifier.remedies.situation import Situation
 
 _SHIPPED = Index()
 _MODULES_CHECKED = 4
-_CAME_OR_WENT = Pattern(
-    r"\b(?:removed|dropped|added|introduced|new) (?:in|since|from|with) \D{0,20}\d"
-    r"|(?:n't|not) (?:exist|available|present|supported) (?:in|on|before|until) \D{0,12}\d"
-    r"|python ?3\.\d++ (?:lacks|has no|does(?:n't| not))"
-)
-_PRINTED = Pattern(r"error:|warning|deprecated")
 
 
 def name_came_or_went(situation: Situation, index: Index = _SHIPPED) -> Iterator[Finding]:
     missed = read_missed(situation)
-    if missed is None or missed.kind == "undefined" or _reporter_knows(missed, situation):
+    if missed is None or missed.kind == "undefined":
+        return
+    if knows_name_came_or_went(missed.member or missed.owner, situation):
         return
     asker = read_asker(situation, index)
     finding = (
@@ -38,13 +34,6 @@ def name_came_or_went(situation: Situation, index: Index = _SHIPPED) -> Iterator
     )
     if finding:
         yield finding
-
-
-def _reporter_knows(missed: Missed, situation: Situation) -> bool:
-    """A line that is no error or warning says that the name came or went."""
-    name = (missed.member or missed.owner).lower()
-    lines = (line for line in situation.lower_report.split("\n") if name in line)
-    return any(_CAME_OR_WENT.search(line) and not _PRINTED.search(line) for line in lines)
 
 
 def _from_index(missed: Missed, asker: Asker, situation: Situation, index: Index) -> Finding | None:

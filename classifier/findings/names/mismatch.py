@@ -7,6 +7,7 @@ from functools import cached_property
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from classifier.findings.already_known import knows_requirement
 from classifier.findings.finding import Certainty, Finding
 from classifier.findings.names.asker import Asker
 from classifier.findings.names.index import Index
@@ -15,13 +16,9 @@ from classifier.findings.names.missed import Missed
 from classifier.findings.names.packages import Package
 from classifier.findings.names.tables import table
 from classifier.findings.names.timeline import Span, Timeline, python_of
-from classifier.patterns import Pattern
 from classifier.remedies.situation import Situation
 from classifier.remedies.spans import code_span
 from classifier.results import Attempt, Remedy, RemedyKind
-
-_KNOWN = Pattern(r"\b(?:tried|work ?around)\b")
-_PINNED = Pattern(r"(?<![\w-])([\w-]++)==(\d{1,4}(?:\.\d{1,4}){1,3})")
 
 
 @dataclass
@@ -135,7 +132,9 @@ class Mismatch:
             bounds[1:] = bounds[1:] if left_before else [f"<{major}"]
         words = " ".join(f'"{name}{",".join(bounds)}"' for name in (package.name, *package.in_step))
         requirement = f"{package.name}{','.join(bounds)}"
-        if self._is_named(bounds):
+        if knows_requirement(
+            canonicalize_name(package.name), next(iter(bounds), None), self._fits, self.situation
+        ):
             return
         if span.side == "newer" and self._moved_in_vain(package.name, "downgrade"):
             text = (
@@ -152,17 +151,8 @@ class Mismatch:
         kind: RemedyKind = "fix" if span.side == "older" else "workaround"
         yield Remedy("pin-release", kind, f"{text}.{self._python_needed}", self._source)
 
-    def _is_named(self, bounds: list[str]) -> bool:
-        """The reporter gives such a requirement as what they tried, or as their workaround."""
-        name = canonicalize_name(self._package.name)
-        report = self.situation.lower_report.replace("_", "-")
-        for line in (line for line in report.split("\n") if name in line and _KNOWN.search(line)):
-            pins = (Version(pin[2]) for pin in _PINNED.finditer(line) if pin[1] == name)
-            if any(self.span.first <= self.timeline.position(pin) <= self.span.last for pin in pins):
-                return True
-            if bounds and f"{name}{bounds[0]}" in line:
-                return True
-        return False
+    def _fits(self, release: Version) -> bool:
+        return self.span.first <= self.timeline.position(release) <= self.span.last
 
     @cached_property
     def _python_needed(self) -> str:
