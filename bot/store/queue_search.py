@@ -18,6 +18,7 @@ Sizes = Mapping[int, int]
 _SIZE = sa.func.sum(queue_counts.c.size)
 # So many matches are sooner sorted than sought in an order's index.
 _FEW = 500
+_SPARE = 3
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,9 @@ def _page(database: Database, search: Search, *filters: Condition) -> list[int]:
 def _by_terms(database: Database, search: Search) -> tuple[Sizes, list[int]]:
     """Reads the words only once, and takes the order from its index."""
     ours, *filters = _filters(queue_groups, search)
+    # The longest is likely to be the rarest.
+    for term in sorted(search.terms, key=lambda term: -len(term.text or "")):
+        filters.append(sa.or_(*_ways_to_hold(database, term, search.repository_id)))
     every = _count(database, queue_counts, _SIZE, queue_counts.c.repository_id == search.repository_id)
     matching = sa.select(queue_groups.c.views, sa.func.count(), _joined(queue_groups.c.number))
     found = database.run(matching.where(ours, *filters).group_by(queue_groups.c.views))
@@ -97,9 +101,14 @@ def _by_terms(database: Database, search: Search) -> tuple[Sizes, list[int]]:
         # The sum keeps SQLite from reading the whole of the order's index instead.
         keys = sa.select(*_keys(search)).where(queue_groups.c.repository_id + 0 == search.repository_id, few)
         return sizes, [row.number for row in sorted(database.run(keys), reverse=True)[start:end]]
-    enough = _ordered(search).where(ours).limit(end + misses).subquery()
-    ordered = database.run(sa.select(_joined(enough.c.number)))[0][0].split()
-    return sizes, list(map(int, islice(filter(matches.__contains__, ordered), start, end)))
+    # Matches that are spread evenly fill the page long before the order ends.
+    likely_enough = _SPARE * end * (len(matches) + misses) // len(matches)
+    for limit in sorted({min(likely_enough, end + misses), end + misses}):
+        first = _ordered(search).where(ours).limit(limit).subquery()
+        ordered = database.run(sa.select(_joined(first.c.number)))[0][0].split()
+        if len(page := list(islice(filter(matches.__contains__, ordered), start, end))) == len(search.page):
+            break
+    return sizes, list(map(int, page))
 
 
 def _joined(column: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
@@ -121,12 +130,9 @@ def _filters(table: sa.Table, search: Search) -> Iterator[Condition]:
         yield columns.repro == search.repro
     if search.seen_since:
         yield columns.last_seen >= search.seen_since
-    # The longest is likely to be the rarest.
-    for term in sorted(search.terms, key=lambda term: -len(term.text or "")):
-        yield sa.or_(*_ways_to_hold(term, search.repository_id))
 
 
-def _ways_to_hold(term: Term, repository_id: int) -> Iterator[Condition]:
+def _ways_to_hold(database: Database, term: Term, repository_id: int) -> Iterator[Condition]:
     """By number, which the index of words has, and not by the group's id."""
     ours = issues.c.repository_id == repository_id
     group = queue_groups.alias()
@@ -136,7 +142,9 @@ def _ways_to_hold(term: Term, repository_id: int) -> Iterator[Condition]:
         yield queue_groups.c.number == stands_for.scalar_subquery()
     if term.text:
         words = term.text.casefold().split()
-        holds = [queue_groups.c.words.contains(word, autoescape=True) for word in words]
+        # Faster than LIKE.
+        position = sa.func.instr if database.is_sqlite else sa.func.strpos
+        holds: list[Condition] = [position(queue_groups.c.words, word) > 0 for word in words]
         if len(words) > 1:
             texts = (
                 column.icontains(term.text, autoescape=True)

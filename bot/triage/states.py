@@ -168,10 +168,11 @@ def _verdicts(runs: Sequence[Row]) -> list[ReproState]:
     verdicts = []
     for run in runs:
         verdict = run.result and run.result["verdict"]
+        cancelled = run.cancelled_by or (run.result and run.result["status"] == "cancelled")
         if verdict == "reproduced":
             if not run.pull_request:
                 verdicts.append(verdict)
-        elif verdict and run.status == "finished" and run.result["status"] != "cancelled":
+        elif verdict and run.status == "finished" and not cancelled:
             verdicts.append(verdict)
     return verdicts
 

@@ -8,7 +8,7 @@ from typing import Any
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 from flask import current_app
 
-from bot.demo.standin.payloads import Payloads, ids, timestamp
+from bot.demo.standin.payloads import Payloads, ids
 from bot.demo.standin.state import (
     Comment,
     Commit,
@@ -74,12 +74,7 @@ class Hub:
 
     def suspend(self, installation: Installation) -> None:
         installation.suspended, installation.suspended_at = True, time.time()
-        how = {
-            "suspended_at": timestamp(installation.suspended_at),
-            "suspended_by": self.json.user(MAINTAINER),
-        }
-        described = self.json.installation(installation) | how
-        self._emit_installation("installation", installation, action="suspend", installation=described)
+        self._emit_installation("installation", installation, action="suspend")
 
     def unsuspend(self, installation: Installation) -> None:
         installation.suspended, installation.suspended_at = False, None

@@ -113,7 +113,9 @@ class Payloads:
         return {
             **_resource(installation, url, url, "access_tokens repositories"),
             **{name: app[name] for name in ("permissions", "events")},
-            **_each("single_file_name suspended_by suspended_at", None),
+            "single_file_name": None,
+            "suspended_at": timestamp(installation.suspended_at) if installation.suspended_at else None,
+            "suspended_by": self.user(account["login"]) if installation.suspended_at else None,
             "account": account,
             "app_id": APP_ID,
             "app_slug": APP_SLUG,

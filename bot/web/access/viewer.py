@@ -44,7 +44,11 @@ def require_repository(owner: str, name: str, *, fresh: bool = False) -> Allowed
         well_formed = _NAME.fullmatch(owner) and _NAME.fullmatch(name)
         grant = caller.grant(f"{owner}/{name}", fresh) if well_formed else None
     if not (served := _served([grant] if grant else [])):
-        abort(404, "No such repository here. It needs the App installed, and you need triage rights or more.")
+        abort(
+            404,
+            "No such repository here. It needs the App installed, and you need triage rights or more."
+            " If the App is new or suspended there, the start page says so.",
+        )
     return served[0]
 
 

@@ -6,9 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from bot.settings import SETTINGS_PATH
-from tests.bot.browser.visitor import make_reproducible
-from tests.bot.support import eventually
+from tests.bot.browser.visitor import Visitor, make_reproducible
+from tests.bot.memory.support import SEGFAULT, lease, report
+from tests.bot.support import comments_of, eventually
 from tests.bot.triage.actions.support import Triager
+from tests.standin.faults import Fault
 
 
 @pytest.fixture
@@ -216,6 +218,13 @@ def test_a_prepared_run_is_shown_before_it_runs_and_can_be_discarded(
     person.go("r")
     page.get_by_role("button", name="Prepare a run").click()
     expect(page.locator(".run")).to_contain_text(re.compile(f"Needs approval.*{commit}", re.DOTALL))
+    page.get_by_role("button", name="Change the command").click()
+    expect(page.get_by_label("Command")).to_have_value("python benchmark.py")
+    page.get_by_label("Command").fill("python script.py --typed")
+    page.get_by_label("Release").fill("main")
+    page.get_by_label("GPUs").fill("0")
+    person.press("Enter")
+    expect(page.locator(".run")).to_contain_text(re.compile(f"{commit}.*python script.py --typed", re.DOTALL))
     page.get_by_role("button", name="Discard").click()
     expect(page.locator(".run .tag")).to_have_text("Cancelled")
 
@@ -256,6 +265,11 @@ def test_a_slow_network_and_a_fast_typist(bot, visit, repo, three):
     person.press("Escape")
     person.answer("f", "memory")
     expect(page.locator("dialog[open]")).to_contain_text("Several families fit")
+    person.press("Escape", "c", "s", "Enter")
+    expect(page.get_by_role("heading", name="Nothing needs triage")).to_be_visible()
+    page.get_by_label("Order").press("ArrowDown")
+    with page.expect_navigation(url=re.compile("sort=first-seen")):
+        person.press("ArrowDown", "Enter")
 
 
 def test_a_colleagues_change_and_a_refusal_by_github_are_seen(bot, hub, visit, repo, three):
@@ -275,3 +289,86 @@ def test_a_colleagues_change_and_a_refusal_by_github_are_seen(bot, hub, visit, r
     expect(page.locator("#toast .refused")).to_contain_text("does not let stranger be assigned")
     page.get_by_role("button", name="Dismiss").click()
     expect(page.locator("#toast .refused")).to_have_count(0)
+
+
+def test_the_page_shows_what_reached_github_and_keeps_what_did_not(bot, github, hub, visit, repo, crashes):
+    issue = bot.file(repo, crashes.missing_module)
+    hub.comment(issue, "/crashbot quiet", "maintainer")
+    bot.settle()
+    person = visit(repo)
+    page = person.page
+    page.goto(f"/queue/{repo.full_name}/issues/1")
+    person.slow_down(milliseconds=300)
+    person.answer("f", "gpu-hang")
+    expect(page.locator("#comment")).to_contain_text("it was told to be quiet")
+    expect(page.locator("#comment .posted")).to_contain_text("flash_attn")
+    refusal = github.faults.add(Fault(comments_of(issue), 403, "Resource not accessible", hang=True))
+    person.answer("i", "Which cluster?")
+    expect(page.locator("#heading")).to_contain_text("Waiting for GitHub")
+    person.go("q")
+    refusal.release.set()
+    expect(page.locator("#toast .refused pre")).to_have_text("Which cluster?")
+
+
+def test_a_one_key_merge_and_a_close_are_undone_from_anywhere_without_a_trace(bot, github, visit, repo):
+    error = "RuntimeError: the lease on block 7 expired before the transfer ended"
+    bot.file(repo, lease(), "Swapping fails")
+    second = bot.file(repo, report(error, "leases.extend", "cache.swap_out", "engine.step"), "Swapping stops")
+    before = [comment.body for comment in second.comments], list(second.labels)
+    person, colleague = visit(repo), visit(repo)
+    person.slow_down(milliseconds=300)
+    expect(person.page.locator(".like")).to_contain_text("Like #1 Swapping fails")
+    person.press("j", "M")
+    person.answer("d", "")
+    person.told("Closed #2 as a duplicate of #1")
+    person.go("o")
+    github.faults.add(Fault(f"^PATCH .*/{repo.full_name}/issues/2$", 403, "Resource not accessible"))
+    person.press("z")
+    expect(person.page.locator("#toast .refused")).to_contain_text("GitHub refused")
+    colleague.page.goto(f"/queue/{repo.full_name}/issues/1")
+    colleague.page.locator("#activity").get_by_role("button", name="Undo: closed").click()
+    eventually(lambda: second.open)
+    person.press("z")
+    person.told("Undone: Merged")
+    bot.settle()
+    assert ([comment.body for comment in second.comments], second.labels) == before
+    person.go("q")
+    person.sees("Swapping stops", "Swapping fails")
+
+
+def test_a_decision_has_one_effect_from_the_page_or_from_github(bot, github, hub, visit, repo):
+    issues = [bot.file(repo, lease(), "Lease") for _ in range(2)]
+    for title in ("Server dies", "Client dies"):
+        bot.file(repo, SEGFAULT, title)
+    person = visit(repo)
+    page = person.page
+    page.goto(f"/queue/{repo.full_name}/issues/1")
+    person.slow_down(milliseconds=300)
+    github.faults.add(Fault(f"^POST .*/{repo.full_name}/issues/2/labels", 502))
+    person.answer("f", "gpu-hang")
+    eventually(lambda: [sorted(each.labels) for each in issues] == [["crash", "crash: gpu-hang"]] * 2)
+    hub.comment(issues[1], "/family disk-full", "maintainer")
+    expect(page.locator("#heading")).to_contain_text("disk-full")
+    expect(page.locator("#activity")).to_contain_text("maintainer set the family of #2 to disk-full")
+    eventually(lambda: [sorted(each.labels) for each in issues] == [["crash", "crash: disk-full"]] * 2)
+    page.goto(f"/queue/{repo.full_name}/issues/4")
+    person.answer("f", "gpu-hang")
+    person.told("too general for the choice to carry over")
+    person.press("M")
+    expect(page.locator("#issues")).to_contain_text("2 open of 2")
+
+
+@pytest.mark.thorough
+def test_a_new_installation_and_a_suspended_one_say_so(bot, browser, hub):
+    repository = hub.create_repository("newcomer/project")
+    repository.roles["newcomer"] = "admin"
+    (person := Visitor(browser, bot.server.url, "newcomer")).sign_in("/")
+    expect(person.page.get_by_role("listitem")).to_contain_text("newcomer/project Installed, not read yet")
+    hub.install(repository)
+    bot.settle()
+    person.page.reload()
+    expect(person.page.get_by_role("heading", name="No crashes yet")).to_be_visible()
+    hub.suspend(repository.installation)
+    person.page.goto("/")
+    expect(person.page.get_by_role("main")).to_contain_text("The App is suspended on newcomer")
+    person.page.context.close()

@@ -109,6 +109,14 @@ def test_every_route_answers_as_described(api, repo, crashes):
 
 
 @one_database
+def test_a_run_is_found_by_its_short_id_and_a_cancelled_one_is_no_error(api, repo):
+    stored, headers = api.serve(repo)
+    run = stored.run(stored.file(), verdict="error", cancelled_by="ann")
+    found = api.get(f"{IN}/runs/{{run_id}}", repo, headers, run_id=run.short_id).json
+    assert (found["id"], found["verdict"], found["cancelled_by"]) == (run.id, None, "ann")
+
+
+@one_database
 def test_every_described_parameter_is_read(api, repo, crashes):
     stored, headers = api.serve(repo)
     ids = crash_with_run(stored, crashes.segfault)

@@ -102,3 +102,15 @@ def test_what_stops_a_run(lab, hub, repo, me, monkeypatch):
     for act in (me.do("repro-approve", run=run.id), me.do("repro-plan", issue)):
         assert "/repro is off" in finished(lab, me, act).problem
     assert lab.statuses(issue) == ["held"]
+
+
+@one_database
+def test_a_typed_command_release_and_gpu_count_are_what_runs(lab, repo, me):
+    lab.declare(gpus=2)
+    issue = lab.file()
+    newer = commit(repo.git_folder, FIXED, tag="v1.1.0")
+    finished(lab, me, me.do("repro-plan", issue, command="python app.py --mine", ref="v1.1.0", gpus=2))
+    job = lab.runs(issue)[-1].plan.job
+    assert (commands_of(job), job.revision.ref, job.gpus) == (["python app.py --mine"], newer, 2)
+    failed = finished(lab, me, me.do("repro-plan", issue, command="python app.py --kept", ref="v9"))
+    assert (failed.status, failed.typed) == ("declined", "python app.py --kept")

@@ -114,3 +114,24 @@ def test_a_search_finds_what_people_paste(bot, database, repo):
     for text, numbers in {pasted: [1], '"swapping fails"': [1], "swapping fails": [1, 2], "2": [2]}.items():
         found = list_groups(database, repo.id, Query("all", search=text)).groups
         assert sorted(group.number for group in found) == numbers, text
+
+
+def test_a_label_that_is_put_back_repairs_the_reports_filed_meanwhile(bot, hub, repo, crashes):
+    first, label = bot.file(repo, crashes.missing_module), "crash: missing-module"
+    hub.set_label(first, label, False)
+    bot.settle()
+    meanwhile = bot.file(repo, crashes.missing_module)
+    assert label not in meanwhile.labels
+    hub.set_label(first, label, True)
+    bot.settle()
+    assert label in meanwhile.labels
+
+
+def test_reports_after_a_split_are_still_duplicates_and_a_short_name_is_explained(bot, repo, me):
+    first, second = bot.file(repo, lease()), bot.file(repo, lease())
+    me.do("split", first, numbers=second.number)
+    bot.settle()
+    assert "Likely duplicate" not in said(second)
+    assert "Likely duplicate:** #1" in said(bot.file(repo, lease()))
+    bot.say(first, "/family oom")
+    assert "Did you mean `gpu-out-of-memory` or `host-out-of-memory`?" in first.bot_comments[-1].body

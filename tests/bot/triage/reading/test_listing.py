@@ -64,6 +64,14 @@ def test_pages_give_every_group_once_in_each_order(stored, monkeypatch):
         assert found == [found[0]] * 4
 
 
+def test_matches_at_the_end_of_the_order_are_found(stored, monkeypatch):
+    monkeypatch.setattr("bot.store.queue_search._FEW", 0)
+    monkeypatch.setattr("bot.triage.listing.PAGE_SIZE", 1)
+    for position in range(20):
+        stored.file(f"Error: {position}", title="Old" if position < 8 else "New")
+    assert stored.numbers(q="old") == [8]
+
+
 @contextmanager
 def statements(database):
     seen = []

@@ -131,3 +131,13 @@ def test_the_repro_state_follows_the_runs(stored):
     stored.run(1, verdict="reproduced")
     stored.run(1, verdict="not-reproduced")
     assert (stored.group().repro, stored.reasons()["confirmed"]) == ("reproduced", (20, "Reproduced"))
+
+
+def test_a_cancelled_run_counts_only_if_it_had_crashed_and_a_done_group_shows_its_request(stored):
+    stored.run(stored.file(), verdict="not-reproduced", cancelled_by="ann")
+    assert stored.group().repro == "none"
+    stored.run(1, verdict="reproduced", cancelled_by="ann")
+    assert stored.group().repro == "reproduced"
+    stored.close(1)
+    stored.run(1, "held")
+    assert stored.views() == {"done", "approval"}
