@@ -3,7 +3,7 @@
 import re
 import symtable
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -40,6 +40,7 @@ _SHAPES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
 )
 # A folder or a file of the reporter's own has the package's name.
 _SHADOWED = re.compile(r"\(unknown location\)|is not a package")
+_NOT_INSTALLED = re.compile(r"' \((?![^()]{0,500}-packages)[^()]{1,500}\.py\)")
 _SCRIPT = re.compile(r"([\w-]{1,80}\.py): error:")
 _CHECKS_FOR_OTHERS = re.compile(r"pydantic|argparse|click")
 _NOT_THE_PRODUCT = re.compile(
@@ -52,6 +53,8 @@ _LIKELY = {
     "architecture": re.compile(r"(?i)regist|arch|auto|convert|constants|loader|llama\.cpp|models/__init__"),
 }
 _MAX_FILES = 3000
+# Whoever gives no version is not thought to have one older than this.
+_OLDEST_SECONDS = 3 * 365 * 86400
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class _Search:
 
     wanted: Callable[[str], object]
     declares: Callable[[str, str], bool | None]
+    # A version with none of these files cannot tell: it may make the package when it is built.
+    needs: Sequence[str] = ()
 
 
 def misses_a_name(clues: Clues) -> bool:
@@ -74,7 +79,8 @@ def lacked_name(checkout: Checkout, clues: Clues, theirs: str | None) -> Lacked 
             continue
         name, owner = match["name"], match.groupdict().get("owner", "")
         if kind in ("name", "module"):
-            search = None if _SHADOWED.search(said) else _importable(checkout, name, owner)
+            shadowed = _SHADOWED.search(said) or (not theirs and _NOT_INSTALLED.search(said))
+            search = None if shadowed else _importable(checkout, name, owner)
         elif not theirs:  # any program has flags and arguments, so the report must show that it ran this one
             search = None
         elif kind == "keyword":
@@ -94,8 +100,9 @@ def _importable(checkout: Checkout, name: str, owner: str) -> _Search | None:
     owners, modules = files(owner) if owner else set(), files(f"{owner}.{name}".lstrip("."))
     if not (owners or modules):
         return None
+    package = checkout.paths.of_module(f"{(owner or name).partition('.')[0]}/__init__.py")
     return _Search(
-        (owners | modules).__contains__, lambda path, text: path in modules or _exports(text, name)
+        (owners | modules).__contains__, lambda path, text: path in modules or _exports(text, name), package
     )
 
 
@@ -161,15 +168,23 @@ def _exports(text: str, name: str) -> bool | None:
 
 
 def _takes(text: str, called: Name, keyword: str) -> bool | None:
-    if called.owner and not (defined := re.search(rf"(?ms)^class {called.owner}\b.*?(?=^\w|\Z)", text)):
-        return False
-    found = functions(".py", defined[0] if called.owner and defined else text, called)
+    if called.owner:
+        if not (defined := re.search(rf"(?ms)^(?:@[^\n]*\n)?class {called.owner}\b.*?(?=^[\w@]|\Z)", text)):
+            return False
+        text = defined[0]
+    found = functions(".py", text, called)
     signatures = [body[0].text for _, source in found if (body := statements(source, True))]
     if any(re.search(rf"[(,*]\s*{keyword}\s*[:=,)]", signature) for signature in signatures):
         return True
-    if called.owner and defined and not found:
+    # A decorator keeps a renamed argument working.
+    if re.search(rf"""@[\w.]+\(\s*["']{keyword}["']""", text):
+        return True
+    if called.owner and not found:
         # A dataclass takes its fields; any other class may inherit the method.
-        return True if re.search(rf"(?m)^ {{2,4}}{keyword}:", defined[0]) else None
+        is_field = bool(re.search(rf"(?m)^ {{2,4}}{keyword}:", text))
+        return is_field or (
+            False if text.startswith("@dataclass") and called.function == "__init__" else None
+        )
     return None if any("**" in signature for signature in signatures) else False
 
 
@@ -190,8 +205,9 @@ class _Timeline:
         # How many releases came before the reporter's version.
         before = mine if mine is not None else sum(made is None or r.time <= made for r in releases)
         if path := self._at(releases[-1].commit):
-            low = before if theirs else 0
-            if low == len(releases) or not (theirs or self._at(releases[0].commit) is False):
+            oldest = self._checkout.commit(tip).time - _OLDEST_SECONDS
+            low = before if theirs else max(0, sum(release.time < oldest for release in releases) - 1)
+            if low == len(releases) or not (theirs or self._at(releases[low].commit) is False):
                 return None
             first = self._first(releases[low:], True)
             return Lacked(kind, name, "added", first.tag, None, path, releases[-1].commit) if first else None
@@ -225,9 +241,10 @@ class _Timeline:
         return self._by_commit[commit]
 
     def _look(self, commit: str) -> str | Literal[False] | None:
-        files = {
-            path: blob for path, blob in self._checkout.files(commit).items() if self._search.wanted(path)
-        }
+        listed = self._checkout.files(commit)
+        if self._search.needs and listed.keys().isdisjoint(self._search.needs):
+            return None
+        files = {path: blob for path, blob in listed.items() if self._search.wanted(path)}
         unsure = len(files) > _MAX_FILES
         for path in sorted(files, key=lambda path: path != self._last_found)[:_MAX_FILES]:
             blob = files[path]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bot.source.project import LOADER
+from tests.bot.source.project import DAY, LOADER
 
 NEWER = (
     LOADER.replace("evaluate(batches)", "evaluate(batches, strict=False)") + "\n\ndef predict():\n    pass\n"
@@ -74,3 +74,33 @@ def test_what_only_shares_a_name_with_the_projects_is_not_said_to_be_newer(proje
         raised_in("engine/models.py", "raise ValueError(text)", ERRORS[4]),
     ]
     assert [error for error in errors if ask(report(error, "0.9.0"))["source"]["lacked"]] == []
+
+
+def test_without_a_version_only_a_recent_name_of_an_installed_package_is_newer(project, ask):
+    def lacked(where):
+        return ask(f"```\n{ERRORS[0]} ({where}/trainer/loop.py)\n```")["source"]["lacked"]
+
+    project.commit("Add it", DECLARED, "v1.0.0")
+    assert lacked("/env/site-packages")["release"] == "v1.0.0"
+    assert lacked("/home/me/app") is None
+    project.time += 4 * 365 * DAY
+    project.commit("Release", {}, "v2.0.0")
+    assert lacked("/env/site-packages") is None
+
+
+def test_a_package_that_is_now_made_at_build_time_has_lost_no_name(project, ask):
+    project.commit("Add it", DECLARED, "v1.0.0")
+    project.commit("Generate it", dict.fromkeys([*DECLARED, "trainer/__init__.py"]), "v2.0.0")
+    assert ask(report(ERRORS[0], "2.0.0"))["source"]["lacked"] is None
+
+
+def test_a_field_is_a_keyword_and_so_is_one_that_a_decorator_keeps(project, ask):
+    fields = "@dataclass\nclass Config(Base):\n    rank: int\n"
+    kept = 'class Config:\n    @renamed("dora")\n    def __init__(self):\n        pass\n'
+    steps = [fields, fields + "    dora: bool\n", kept, fields]
+    for minor, text in enumerate(steps):
+        project.commit("Change it", {"trainer/config.py": text}, f"v1.{minor}.0")
+    error = "TypeError: Config.__init__() got an unexpected keyword argument 'dora'"
+    lacked = [ask(report(error, version))["source"]["lacked"] for version in ("1.0.0", "1.3.0")]
+    assert [each and (each["state"], each["release"]) for each in lacked] == [None, ("removed", "v1.3.0")]
+    assert ask(report(error, "1.0.0"), "--at", "v1.1.0")["source"]["lacked"]["release"] == "v1.1.0"
