@@ -58,6 +58,10 @@ class Matcher:
             decisions = replace(decisions, rejected=frozenset(rejected))
         split_off = {n for n, row in rows.items() if key and row.signature_key == key != row.own_group}
         candidates = [match for match in ranked if match.id not in split_off]
+        if candidates and ranked[0].id in split_off and rows[candidates[0].id].signature_key == key:
+            # Only the first is ever likely, and one that has left must not hide those that stay.
+            likely = ranked[0].likely and candidates[0].score >= LIKELY
+            candidates[0] = replace(candidates[0], likely=likely)
         if sure := confirmed or ruled or _likely(candidates, rows, decisions):
             sure = _original(sure, rows, number)
             if confirmed or sure not in decisions.rejected:

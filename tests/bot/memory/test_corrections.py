@@ -148,12 +148,12 @@ def test_a_duplicate_merges_groups_until_it_is_undone(bot, repo):
     assert [bot.stored(issue).group_id for issue in issues] == groups
 
 
-def test_a_denied_duplicate_leaves_the_group_and_is_not_claimed_again(bot, repo):
+def test_a_denied_duplicate_leaves_the_group_which_goes_on_gathering(bot, repo):
     first, second = bot.file(repo, lease()), bot.file(repo, lease())
     bot.say(second, "/duplicate no")
     assert "#1" not in said(second)
     assert bot.stored(first).group_id != bot.stored(second).group_id
-    assert said(bot.file(repo, lease())) == ""
+    assert "Likely duplicate:** #1" in said(bot.file(repo, lease()))
 
 
 @one_database
