@@ -156,8 +156,9 @@ class _Investigation:
             trials = Trials(lab, baseline, look_deeper(lab, baseline))
             self._enter("remedies")
             trials.screen()
-            self._enter("test-order")
-            find_polluters(lab, baseline)
+            if baseline.example.log.states:
+                self._enter("test-order")
+                find_polluters(lab, baseline)
             self._enter("remedies")
             trials.confirm()
             if lab.build.files:

@@ -10,7 +10,7 @@ _INNERMOST = 3
 
 
 def is_vague(target: Target) -> bool:
-    """The report shows no error, or says only that it crashes, so no failure can be matched to it."""
+    """The report shows no error, or says only that it crashes, so no exception can be matched to it."""
     return not target.hang and (target.crash is None or target.crash.type == "Crash")
 
 
@@ -30,14 +30,15 @@ def fits(reported: ReportedCrash, seen: Crash) -> bool:
     unplaced = seen.type in ("SIGSEGV", "SIGBUS") and not seen.frames
     if corrupts_heap(reported) and (seen.type == reported.type or unplaced):
         return True
-    if reported.type == "KernelDied":
+    # "It crashes" may mean any error, but a signal is a crash in anybody's words.
+    if reported.type in ("KernelDied", "Crash"):
         return seen.fatal_signal
     if reported.type in ("OutOfMemory", "Error") and not reported.frames:
         if reported.family in (HOST_MEMORY, GPU_MEMORY):
             return seen.family == reported.family
         if reported.type == "OutOfMemory":
             return seen.family in (HOST_MEMORY, GPU_MEMORY)
-    return reported.type != "Crash" and same_crash(reported.to_crash(), seen)
+    return same_crash(reported.to_crash(), seen)
 
 
 def waits_elsewhere(reported: ReportedCrash, output: str) -> bool:

@@ -24,6 +24,7 @@ def outcome(repository, said, script, **options):
         ("The answer is wrong.", RAISES, "different-crash"),
         ("The answer is wrong.", "kill -SEGV $$", "different-crash"),
         ("It crashes.", RAISES, "different-crash"),
+        ("It crashes.", "kill -SEGV $$", "reproduced"),
         ("It segfaults.", "kill -SEGV $$", "reproduced"),
         ("It segfaults.", RAISES, "different-crash"),
         ("It does not hang, it segfaults.", "exec sleep 20", "different-crash"),
