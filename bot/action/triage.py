@@ -106,7 +106,7 @@ def _withdraw_double(context: Context) -> bool:
 
 
 def _record(context: Context) -> IssueRecord:
-    return IssueRecord(context.database, context.job.repository_id, context.job.arguments["number"])
+    return context.issue_record(context.job.arguments["number"])
 
 
 def _persist(context: Context, attempt: Callable[[], None]) -> None:

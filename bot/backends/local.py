@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,16 +9,16 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from bot.backends.base import Backend, CannotSubmit, Progress, Request, State, lost
-from bot.backends.mirror import mirrored, our_secrets, without_our_settings
+from bot.backends.base import CannotSubmit, Progress, Request, State, lost
+from bot.backends.folders import FolderBackend
+from bot.backends.mirror import without_our_settings
 from bot.settings.runners import RunnerSettings
-from repro_runner import Result
 
 # The process writes its own number, so there is no moment at which it runs and has left no trace.
 _LAUNCH = 'echo $$ > pid && exec "$0" -P -m repro_runner job.json result.json'
 
 
-class LocalBackend(Backend[RunnerSettings]):
+class LocalBackend(FolderBackend[RunnerSettings]):
     settings_model = RunnerSettings
     poll_seconds = 1
 
@@ -30,13 +29,8 @@ class LocalBackend(Backend[RunnerSettings]):
     def submit(self, request: Request) -> State:
         if request.job.image:
             raise CannotSubmit("The local back end runs no images.")
-        root, host = self.data_dir / "repro", self.settings.host
-        hidden = [*host.hidden, *our_secrets(self.data_dir)]
-        host = host.model_copy(update={"cache_dir": host.cache_dir or str(root / "cache"), "hidden": hidden})
-        job = mirrored(request, root / "mirrors", self.data_dir).model_copy(update={"host": host})
-        folder = self._folder(request)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
+        self.write_job(request, str(self.root / "cache"))
+        folder = self.folder(request)
         # The lock goes with the open file to the runner, and lasts exactly as long as that does.
         with (folder / "log").open("a") as log:
             fcntl.flock(log, fcntl.LOCK_EX)
@@ -53,16 +47,14 @@ class LocalBackend(Backend[RunnerSettings]):
         return {}
 
     def find(self, request: Request) -> State | None:
-        folder = self._folder(request)
+        folder = self.folder(request)
         return {} if _is_running(folder) or (folder / "pid").exists() else None
 
     def poll(self, request: Request, state: State) -> Progress:
-        folder = self._folder(request)
+        folder = self.folder(request)
         # Asked first: the runner writes its last result, and only then ends.
         running = _is_running(folder)
-        result = None
-        with suppress(OSError, ValueError):
-            result = Result.read(folder / "result.json")
+        result = self.read_result(request)
         if not running and (result is None or result.status == "running"):
             result = lost(
                 "The runner's process ended without a result, as when its machine restarts.", result
@@ -70,17 +62,15 @@ class LocalBackend(Backend[RunnerSettings]):
         return Progress(state, result)
 
     def cancel(self, request: Request, state: State) -> None:
-        folder = self._folder(request)
+        folder = self.folder(request)
         # Once the runner has ended, its number may be another process's.
         if _is_running(folder):
             with suppress(FileNotFoundError, ValueError, ProcessLookupError):
                 os.kill(int((folder / "pid").read_text()), signal.SIGTERM)
 
-    def clean_up(self, request: Request) -> None:
-        shutil.rmtree(self._folder(request), ignore_errors=True)
-
-    def _folder(self, request: Request) -> Path:
-        return self.data_dir / "repro" / "jobs" / request.id
+    @property
+    def root(self) -> Path:
+        return self.data_dir / "repro"
 
 
 def _is_running(folder: Path) -> bool:

@@ -2,17 +2,15 @@
 
 import re
 import shlex
-import shutil
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import Field
 
 from bot.backends import slurm_commands as slurm
-from bot.backends.base import Backend, CannotSubmit, Progress, Request, State, lost
-from bot.backends.mirror import mirrored, our_secrets
+from bot.backends.base import CannotSubmit, Progress, Request, State, lost
+from bot.backends.folders import FolderBackend
 from bot.backends.scheduler import SchedulerSettings, cancelled, time_limit_minutes
 from repro_runner import Job, Result
 from repro_runner.excerpts import excerpt
@@ -61,20 +59,15 @@ class SlurmSettings(SchedulerSettings):
     container_mounts: tuple[str, ...] = ()
 
 
-class SlurmBackend(Backend[SlurmSettings]):
+class SlurmBackend(FolderBackend[SlurmSettings]):
     settings_model = SlurmSettings
     poll_seconds = 5
 
     def submit(self, request: Request) -> State:
-        settings, folder = self.settings, self._folder(request)
+        settings, folder = self.settings, self.folder(request)
         image = settings.image_for(request.job)
-        host = settings.host.model_copy(
-            update={"hidden": [*settings.host.hidden, *our_secrets(self.data_dir)]}
-        )
         try:
-            job = mirrored(request, self._root / "mirrors", self.data_dir).model_copy(update={"host": host})
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (folder / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
+            job = self.write_job(request)
         except (PermissionError, FileExistsError, NotADirectoryError) as error:
             raise CannotSubmit(f"The runner's `work_dir` cannot be written: {error.strerror}.") from None
         files = (str(folder / "job.json"), str(folder / "result.json"))
@@ -86,18 +79,16 @@ class SlurmBackend(Backend[SlurmSettings]):
 
     def find(self, request: Request) -> State | None:
         # The log's name outlasts Slurm's memory of the job.
-        numbers = slurm.find(_name(request)) or [int(log.stem) for log in _logs(self._folder(request))]
+        numbers = slurm.find(_name(request)) or [int(log.stem) for log in _logs(self.folder(request))]
         return _state(min(numbers)) if numbers else None
 
     def poll(self, request: Request, state: State) -> Progress:
         # Asked first: the runner writes its last result, and only then ends.
         status = slurm.status(state["job"], _name(request))
-        folder = self._folder(request)
+        folder = self.folder(request)
         # Listing the folder also makes NFS drop what it has cached of it.
         logs = _logs(folder)
-        result = None
-        with suppress(OSError, ValueError):
-            result = Result.read(folder / "result.json")
+        result = self.read_result(request)
         if status and status.state in _WAITING:
             return self._waiting(request, state, status)
         if status and status.state not in _ENDED:
@@ -110,15 +101,9 @@ class SlurmBackend(Backend[SlurmSettings]):
     def cancel(self, request: Request, state: State) -> None:
         slurm.cancel(_name(request))
 
-    def clean_up(self, request: Request) -> None:
-        shutil.rmtree(self._folder(request), ignore_errors=True)
-
     @property
-    def _root(self) -> Path:
+    def root(self) -> Path:
         return Path(self.settings.work_dir or self.data_dir / "repro" / "slurm")
-
-    def _folder(self, request: Request) -> Path:
-        return self._root / "jobs" / request.id
 
     def _gpus(self, job: Job) -> int:
         return min(job.gpus, self.settings.gpus) if job.gpus_guessed else job.gpus

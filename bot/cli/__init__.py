@@ -5,6 +5,9 @@ from importlib import import_module
 
 import click
 
+from bot.core.errors import SetupError
+from bot.core.quick_start import quick_imports
+
 # name: summary. The module `bot.cli.<name>` defines `command`.
 COMMANDS = {
     "action": "Comment on and label one issue from a GitHub Actions workflow.",
@@ -36,12 +39,15 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"bot.cli.{cmd_name.replace('-', '_')}").command
+        with quick_imports():
+            command: click.Command = import_module(f"bot.cli.{cmd_name.replace('-', '_')}").command
         return command
 
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
+        except SetupError as error:
+            raise click.ClickException(str(error)) from None
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise

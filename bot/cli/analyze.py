@@ -7,13 +7,10 @@ from typing import Any, NamedTuple
 
 import click
 
-from bot.cli.quick_start import quick_imports
-
-with quick_imports():
-    from bot.cli.reports import BadCheckout, Record, answer_lines, read_report
-    from bot.comments.diagnosis import render_diagnosis
-    from classifier import Post, ReportTooLarge, analyze
-    from classifier.explanation import explain_ranking
+from bot.cli.reports import BadCheckout, Record, answer_lines, read_report
+from bot.comments.diagnosis import render_diagnosis
+from classifier import Post, ReportTooLarge, analyze
+from classifier.explanation import explain_ranking
 
 
 class _Report(NamedTuple):

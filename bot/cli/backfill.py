@@ -53,8 +53,6 @@ def command(name: str | None, again: bool, export: str | None, config: str | Non
             raise click.UsageError("give OWNER/REPO, or --from FILE, which --config and --json go with")
         else:
             _from_github(name, again)
-    except SetupError as error:
-        raise click.ClickException(str(error)) from None
     except GitHubError as error:
         raise click.ClickException(f"{error}. Run it again to go on from here.") from None
 
@@ -70,7 +68,7 @@ def _from_github(name: str, again: bool) -> None:
         raise SetupError(f"the App is not installed on {name}") from None
     with (
         closing(Database(settings.database)) as database,
-        closing(Installation(app, installation_id, _never_write)) as github,
+        closing(Installation(app, installation_id)) as github,
     ):
         if not (
             has_repositories(database, installation_id)
@@ -106,7 +104,3 @@ def _read_all(context: Context, name: str) -> None:
                 )
                 time.sleep(pause)
     click.echo(f"{name}: read {progress.read} issues")
-
-
-def _never_write() -> None:
-    raise RuntimeError("a backfill only reads")

@@ -10,7 +10,6 @@ from pathlib import Path
 import click
 
 from bot.cli.storage import opened
-from bot.core.errors import SetupError
 from bot.settings.operator import StorageSettings, load_settings
 from bot.store.backups.archive import BackupError
 from bot.store.backups.backup import back_up
@@ -51,7 +50,7 @@ def failing_plainly(doing: str) -> Iterator[None]:
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
-    except (BackupError, NewerSchema, SetupError) as error:
+    except (BackupError, NewerSchema) as error:
         raise click.ClickException(str(error)) from None
     except OSError as error:
         raise click.ClickException(f"{doing}: {error.strerror or error}") from None

@@ -6,8 +6,9 @@ from dataclasses import asdict
 
 import click
 
+from bot.core.words import counted
 from bot.doctor import CHECKS, examine
-from bot.doctor.finding import Finding, counted
+from bot.doctor.finding import Finding
 from repro_runner.cancelling import cancel_on_signals
 from repro_runner.selftest import show_self_test
 

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from bot.cli.storage import require_current
-from bot.core.errors import SetupError
 from bot.core.logs import one_line
+from bot.core.words import counted
 from bot.settings.operator import StorageSettings, load_settings
 from bot.store.database import Database, DatabaseError, reason_of
 from bot.store.failed_jobs import FailedJob, drop_failed, list_failed, retry_failed
@@ -50,11 +50,10 @@ def list_jobs(as_json: bool) -> None:
     oldest = f" (the oldest is {counts.oldest_seconds:.0f} s overdue)" if counts.oldest_seconds >= 1 else ""
     click.echo(
         f"{counts.waiting} waiting{oldest}, {counts.running} running, {counts.failed} failed; "
-        f"{counts.workers} live worker{'s' * (counts.workers != 1)}"
+        f"{counted(counts.workers, 'live worker')}"
     )
     for refusal in refusals:
-        jobs = "1 job" if refusal.jobs == 1 else f"{refusal.jobs} jobs"
-        click.echo(one_line(f"GitHub refuses {jobs} of {refusal.where}"))
+        click.echo(one_line(f"GitHub refuses {counted(refusal.jobs, 'job')} of {refusal.where}"))
         click.echo(one_line(f"    {refusal.error}"))
     if refusals:
         click.echo("Refused jobs wait, and go on by themselves when access returns.")
@@ -102,7 +101,7 @@ def _apply(
         }
         for each in chosen.values():
             action(database, each)
-    text = f"{done.capitalize()} {len(chosen)} job{'s' * (len(chosen) != 1)}."
+    text = f"{done.capitalize()} {counted(len(chosen), 'job')}."
     click.echo(json.dumps({done: list(chosen)}) if _wants_json(as_json) else text)
 
 
@@ -121,8 +120,6 @@ def _database() -> Iterator[Database]:
         require_current(settings, "set CRASHBOT_DATA_DIR or CRASHBOT_DATABASE_URL")
         with closing(Database(settings.database)) as database:
             yield database
-    except SetupError as error:
-        raise click.ClickException(str(error)) from None
     except DatabaseError as error:
         raise click.ClickException(f"the database is unavailable: {reason_of(error)}") from None
 

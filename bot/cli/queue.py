@@ -7,7 +7,6 @@ from dataclasses import asdict
 import click
 
 from bot.cli.storage import require_current
-from bot.core.errors import SetupError
 from bot.settings.operator import StorageSettings
 from bot.store.database import Database, DatabaseError, Row, reason_of
 from bot.store.repositories import list_repositories
@@ -43,8 +42,6 @@ def command(name: str | None, as_json: bool, **options: str | None) -> None:
             _show(database, _chosen(database, name), query, as_json)
     except BadQuery as error:
         raise click.UsageError(str(error)) from None
-    except SetupError as error:
-        raise click.ClickException(str(error)) from None
     except DatabaseError as error:
         raise click.ClickException(f"cannot read the database: {reason_of(error)}") from None
 

@@ -4,6 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from bot.core.words import counted
 from classifier import Crash, Diagnosis, Frame
 from classifier.families import built_in_families
 from classifier.remedies import remarks
@@ -57,7 +58,7 @@ def _show_cause(console: Console, diagnosis: Diagnosis) -> None:
     for frame in frames[:_FRAMES_SHOWN]:
         console.print(_frame(frame), no_wrap=True, overflow="ellipsis")
     if frames and (hidden := len(crash.frames) - len(frames[:_FRAMES_SHOWN])):
-        console.print(Text(f"    and {hidden} more frame{'s' * (hidden > 1)} (--json has them all)", "dim"))
+        console.print(Text(f"    and {counted(hidden, 'more frame')} (--json has them all)", "dim"))
 
 
 def _frame(frame: Frame) -> Text:

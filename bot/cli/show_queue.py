@@ -7,7 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bot.triage.clock import DAY, counted
+from bot.core.words import counted
+from bot.triage.clock import DAY
 from bot.triage.models import PAGE_SIZE, VIEWS, Group, Listing, Query
 
 _BARS = "·▁▂▃▄▅▆▇█"

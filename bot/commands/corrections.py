@@ -9,7 +9,6 @@ from bot.github.errors import Gone, NotFound
 from bot.github.models import Role
 from bot.memory.corrector import Corrector, correcting
 from bot.store.corrections import Actor, Kind
-from bot.store.issues import IssueRecord
 
 
 @contextmanager
@@ -25,7 +24,7 @@ def corrector_for(call: Call, *others: int) -> Iterator[Corrector]:
 
 def _ensure_stored(call: Call, number: int) -> None:
     context = call.context
-    record = IssueRecord(context.database, context.job.repository_id, number)
+    record = context.issue_record(number)
     if record.load():
         return
     try:
@@ -35,7 +34,7 @@ def _ensure_stored(call: Call, number: int) -> None:
     if issue is None or issue.is_pull_request:
         raise Declined(f"This repository has no issue {number}.")
     record.ensure(issue)
-    context.enqueue("triage_issue", f"issue {number}", number=number)
+    context.read_again(number)
 
 
 def undo_command(name: str, kind: Kind) -> Command:

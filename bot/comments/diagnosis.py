@@ -7,6 +7,7 @@ from itertools import islice
 from bot.comments.capture import render_capture_request
 from bot.comments.markdown import cell, code_span, fenced, folded, link, table
 from bot.comments.matches import Earlier, duplicate_claim, similar_list
+from bot.core.words import counted
 from classifier import Crash, Diagnosis, Finding, Frame, Remedy
 from classifier.families import Family
 from classifier.findings.finding import HEADINGS
@@ -171,4 +172,4 @@ def _other_crashes(crashes: Sequence[Crash], min_confidence: float, families: Ma
     body = table(["error", "likely cause", "test"][:columns], [row[:columns] for row in rows])
     if len(crashes) > _CRASHES_SHOWN:
         body += f"\n\nAnd {len(crashes) - _CRASHES_SHOWN} more."
-    return folded(f"{len(crashes)} other error{'s' * (len(crashes) > 1)} in this report", body)
+    return folded(f"{counted(len(crashes), 'other error')} in this report", body)

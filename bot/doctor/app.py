@@ -5,8 +5,9 @@ from typing import Any
 
 import requests
 
+from bot.core.words import counted
 from bot.doctor.credentials import TIMEOUT
-from bot.doctor.finding import Verdict, counted, failure, ok, warning
+from bot.doctor.finding import Verdict, failure, ok, warning
 from bot.doctor.subject import Subject
 from bot.issues.accounts import is_invited
 from bot.settings.operator import EVERY_ACCOUNT, PREFIX, OperatorSettings

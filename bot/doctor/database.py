@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from bot.doctor.finding import Verdict, counted, failure, ok, warning
+from bot.core.words import counted
+from bot.doctor.finding import Verdict, failure, ok, warning
 from bot.doctor.subject import Subject, need
 from bot.store.database import Database, DatabaseError, reason_of, usable_url
 from bot.store.job_counts import count_jobs

@@ -36,7 +36,3 @@ def warning(summary: str, mend: str) -> Verdict:
 
 def failure(summary: str, mend: str) -> Verdict:
     return Verdict("failure", summary, mend)
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bot.backends import NamedRunner, load_runners
-from bot.doctor.finding import Skipped, Verdict, counted, failure, ok, warning
+from bot.core.words import counted
+from bot.doctor.finding import Skipped, Verdict, failure, ok, warning
 from bot.doctor.subject import Subject, need
 from repro_runner.gpu import find_gpus
 from repro_runner.job import Host

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from bot.doctor.finding import Verdict, counted, failure, ok, warning
+from bot.core.words import counted
+from bot.doctor.finding import Verdict, failure, ok, warning
 from bot.doctor.subject import Subject
 from bot.github.deliveries import Delivery
 from bot.github.errors import NotFound

@@ -114,10 +114,16 @@ class App:
             return transport.request(method, path)
 
 
-class Installation:
-    """One job's connection, as one installation."""
+def _never_write() -> None:
+    raise RuntimeError("this connection only reads")
 
-    def __init__(self, app: App, installation_id: int, before_write: Callable[[], None]) -> None:
+
+class Installation:
+    """One job's connection, as one installation. Without `before_write` it only reads."""
+
+    def __init__(
+        self, app: App, installation_id: int, before_write: Callable[[], None] = _never_write
+    ) -> None:
         self.app = app
         self._id = installation_id
         self._before_write = before_write

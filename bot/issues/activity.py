@@ -1,14 +1,12 @@
 """Keep the queue in step with what people do on GitHub."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from bot.github.models import Comment, Issue, Role
 from bot.issues.forget import read_or_forget
 from bot.jobs.context import Context
 from bot.memory.activity import activity_changes
 from bot.store.database import Row
-from bot.store.issues import IssueRecord
 from bot.store.repositories import list_repositories
 
 
@@ -23,12 +21,12 @@ def note_activity(
         if login and login != issue.author and context.repository.role(login) >= Role.TRIAGE
     ]
     if changes := activity_changes(issue, comments, before, maintainers):
-        IssueRecord(context.database, context.job.repository_id, issue.number).update(**changes)
+        context.issue_record(issue.number).update(**changes)
 
 
 def assignees_changed(context: Context, number: int) -> None:
     """Most issues are no crashes, and cost no request."""
-    record = IssueRecord(context.database, context.job.repository_id, number)
+    record = context.issue_record(number)
     if record.load() and (issue := read_or_forget(context, number)):
         record.update(assignees=list(issue.assignees))
 
@@ -36,5 +34,4 @@ def assignees_changed(context: Context, number: int) -> None:
 def account_renamed(context: Context) -> None:
     """Reading a repository's settings also stores its present name."""
     for repository in list_repositories(context.database, context.job.installation_id):
-        within = replace(context, job=replace(context.job, repository_id=repository.id))
-        within.enqueue("check_settings", "settings")
+        context.in_repository(repository.id).enqueue("check_settings", "settings")

@@ -11,14 +11,14 @@ from bot.store.issues import IssueRecord, commented_matches
 
 def tell_duplicates(context: Context, number: int, *, replies_changed: bool = False) -> None:
     """Read again each duplicate whose comment is out of date. A closed one only if it quotes a reply."""
-    original = IssueRecord(context.database, context.job.repository_id, number).load()
+    original = context.issue_record(number).load()
     answered = original is not None and not original.open and not original.fix_commit
     for duplicate, match in _claims(context, only_open=not replies_changed):
         if match["number"] != number:
             continue
         quote_may_differ = replies_changed and (match.get("reply") or (answered and duplicate.open))
         if quote_may_differ or (duplicate.open and original and _is_outdated(match, original)):
-            context.enqueue("triage_issue", f"issue {duplicate.number}", number=duplicate.number)
+            context.read_again(duplicate.number)
 
 
 def find_released_fixes(context: Context) -> None:

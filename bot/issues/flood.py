@@ -5,7 +5,6 @@ from functools import cache
 
 from bot.github.models import Role
 from bot.jobs.context import Context
-from bot.store.issues import IssueRecord
 from bot.store.pacing import Allowance
 
 log = logging.getLogger(__name__)
@@ -33,7 +32,7 @@ class Account:
         """Call before the first write on a stored issue. The answer is the same however often it is asked."""
         if not self._limit:
             return False
-        record = IssueRecord(self._context.database, self._context.job.repository_id, number)
+        record = self._context.issue_record(number)
         # By when they were written, so that catching up after an outage is not taken for a flood.
         ahead = record.claim_reply(self._login, self._wrote_at, WINDOW_SECONDS)
         if ahead < self._limit or self._is_maintainer():

@@ -107,9 +107,8 @@ def forget_installation(context: Context) -> None:
 def _forget_repositories(context: Context, repositories: Sequence[Row]) -> None:
     database = context.database
     for repository in repositories:
-        within = replace(context, job=replace(context.job, repository_id=repository.id))
         for run in Runs(database, repository.id).active():
-            ask_to_stop(within, run)
+            ask_to_stop(context.in_repository(repository.id), run)
         delete_repository(database, repository.id)
     # They find that nothing is left, and end.
     retry_refused(database, context.job.installation_id)

@@ -9,7 +9,6 @@ from bot.memory.corrector import correcting
 from bot.settings.repository import RepositorySettings
 from bot.store.corrections import Actor, Corrections
 from bot.store.database import Row
-from bot.store.issues import IssueRecord
 from classifier import Project
 from classifier.results import UNKNOWN
 
@@ -39,7 +38,7 @@ def note_label_choice(
     choice, family = _choice(events, present, labels)
     source = _actor(choice).source if choice else None
     if choice and all(row.source != source for row in rows) and _is_new_decision(context, choice, rows):
-        IssueRecord(context.database, context.job.repository_id, issue.number).ensure(issue)
+        context.issue_record(issue.number).ensure(issue)
         with correcting(context.database, context.job.repository_id, _actor(choice)) as corrector:
             corrector.set_family(issue.number, family)
         changed = True

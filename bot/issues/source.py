@@ -121,4 +121,4 @@ def _read(context: Context, briefs: Briefs, row: Row, mirror: Path) -> None:
     inferred = brief.span if brief.inferred else None
     saved = briefs.update(row, brief=asdict(brief), inferred=inferred, read_from=None)
     if saved and row.open and not row.backfilled and (tells != told or (tells and not row.read_from)):
-        context.enqueue("triage_issue", f"issue {row.number}", number=row.number)
+        context.read_again(row.number)

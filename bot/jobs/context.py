@@ -13,6 +13,7 @@ from bot.github.history import History
 from bot.github.repository import Repository
 from bot.store.database import Database
 from bot.store.inbox import add_job
+from bot.store.issues import IssueRecord
 from bot.store.pacing import Pace
 
 
@@ -48,3 +49,13 @@ class Context:
         """Ask for another job in this repository."""
         job = replace(self.job, handler=handler, subject=subject, arguments=arguments, waits_to_write=None)
         add_job(self.database, job)
+
+    def read_again(self, number: int) -> None:
+        self.enqueue("triage_issue", f"issue {number}", number=number)
+
+    def in_repository(self, repository_id: int) -> "Context":
+        """For a job that is about a whole installation."""
+        return replace(self, job=replace(self.job, repository_id=repository_id))
+
+    def issue_record(self, number: int) -> IssueRecord:
+        return IssueRecord(self.database, self.job.repository_id, number)

@@ -101,7 +101,7 @@ class ReproState:
             plan = self.offered(diagnosis) if diagnosis.crashes else None
         except Declined:
             plan = None
-        record = IssueRecord(context.database, context.job.repository_id, self.issue.number)
+        record = context.issue_record(self.issue.number)
         first = self.first_offer
         if first and first.digest != (plan and plan.digest):
             record.save_offer(digest=None, shown_at=first.shown_at)

@@ -8,12 +8,12 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from bot.core.plan import Plan
+from bot.settings.operator import DAY_SECONDS
 from bot.store.database import Database, Row
 from bot.store.tables import issues, runs
 from repro_runner import Result
 from repro_runner.result import Verdict
 
-DAY_SECONDS = 24 * 3600
 SHORT_ID = 8
 Status = Literal["held", "queued", "running", "finished"]
 HeldBecause = Literal["permission", "not-shown", "changed", "pull-request"]

@@ -96,7 +96,7 @@ class _Attempt:
         except OutOfReach:
             raise DeclinedForAll("The App can no longer reach this repository.") from None
         except Gone:
-            self._context.enqueue("triage_issue", f"issue {step.number}", number=step.number)
+            self._context.read_again(step.number)
             self._decline(step, "The issue has been deleted or transferred.")
         except Declined as reason:
             self._decline(step, str(reason))

@@ -15,7 +15,3 @@ class Clock:
             return False
         self.next_change = min(moment, self.next_change or moment)
         return True
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.core.words import counted
 from bot.store.actions import ActionLog, ActionRecord, Step
 from bot.store.database import Database, Row
 from bot.store.issue_sets import Issues
 from bot.triage.actions.known import ACTIONS
 from bot.triage.actions.selection import ID
-from bot.triage.clock import counted
 
 # How far back `z` reaches. The history's own buttons have no limit.
 UNDO_SECONDS = 8 * 3600

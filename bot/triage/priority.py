@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from bot.core.words import counted
 from bot.source.brief import Brief
 from bot.store.members import Member
-from bot.triage.clock import DAY, WEEK, Clock, counted
+from bot.triage.clock import DAY, WEEK, Clock
 from bot.triage.models import Reason
 from bot.triage.states import Regression, Standing
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from bot.core.words import counted
 from bot.store.actions import ActionRecord, Step
 from bot.store.database import Row
 from bot.store.issue_sets import Issues
 from bot.triage.actions.action import Plan
-from bot.triage.clock import counted
 
 
 def plan_undo(record: ActionRecord, taken: Row) -> Plan:

@@ -37,7 +37,7 @@ class AccessWatch:
                 self._times[installation_id] = since, time.monotonic() + wait
 
     def _resume_allowed(self, installation_id: int, waiting: RefusedJobs) -> None:
-        with closing(Installation(self._app, installation_id, lambda: None)) as github:
+        with closing(Installation(self._app, installation_id)) as github:
             if not _answers(github, "/installation/repositories?per_page=1"):
                 return
             for (theirs, repository_id), jobs in waiting.items():

@@ -39,7 +39,7 @@ def ask_once(database: Database, outage: float, jobs: Iterable[Job]) -> None:
 
 def installed_on(app: App, turn: Turn, installation_id: int) -> set[int]:
     """The ids of its repositories: none if it is gone. One that is suspended raises NoAccess."""
-    with closing(Installation(app, installation_id, lambda: None)) as installation:
+    with closing(Installation(app, installation_id)) as installation:
         try:
             return turn.ask(installation.repository_ids)
         except NotFound:

@@ -27,7 +27,7 @@ def _codec(start: bytes) -> tuple[str, str]:
 
 
 def _with_stray_bytes(text: str) -> str:
-    """What is not UTF-8 is read as Windows-1252. A detector would garble a whole log for one such byte."""
+    """What is not UTF-8 is read as Windows-1252. chardet would garble a UTF-8 log for one such byte."""
     return _STRAY_BYTES.sub(
         lambda stray: stray[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text
     )

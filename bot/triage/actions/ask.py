@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from bot.comments.question import render_question
 from bot.core.errors import Declined
+from bot.core.words import counted
 from bot.jobs.own_comments import OwnComment
 from bot.memory.activity import QUESTION_KEY, text_digest
 from bot.store.members import Member
 from bot.triage.actions.action import Action, Dialog, Field, Plan, Work
 from bot.triage.actions.selection import AWAKE, LOGIN, Selection, changing, listed
-from bot.triage.clock import counted
 
 _RUN = "the exact command or a short script that shows the crash"
 _VERSIONS = "your versions, operating system and GPU"

@@ -2,12 +2,12 @@
 
 from bot.commands.corrections import corrector_for
 from bot.core.errors import Declined
+from bot.core.words import counted
 from bot.github.errors import Gone, NotFound
 from bot.github.repository import Repository
 from bot.store.actions import Step
 from bot.triage.actions.action import Action, Dialog, Field, Plan, Work, source_of
 from bot.triage.actions.selection import Selected, Selection, bounded, listed
-from bot.triage.clock import counted
 
 
 def _plan(selection: Selection) -> Plan:

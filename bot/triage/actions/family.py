@@ -3,6 +3,7 @@
 from bot.commands.command import BadUsage, Call, Command
 from bot.commands.corrections import corrector_for, undo_command
 from bot.core.errors import Declined
+from bot.core.words import counted
 from bot.github.models import Role
 from bot.memory.family_names import MOST_SUGGESTED, families_like, family_titles, no_such_family
 from bot.store.actions import Step
@@ -11,7 +12,6 @@ from bot.store.members import NO_CRASH
 from bot.triage.actions import old_issues
 from bot.triage.actions.action import Action, Dialog, Field, Plan
 from bot.triage.actions.selection import Selection, listed, named
-from bot.triage.clock import counted
 
 TOO_GENERAL = "This crash is too general for the choice to carry over to other reports"
 _MOST_ALIKE = 5

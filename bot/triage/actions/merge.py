@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.commands.command import BadUsage, Call, Command
 from bot.commands.corrections import corrector_for, undo_command
 from bot.core.errors import Declined
+from bot.core.words import counted
 from bot.github.models import Role
 from bot.store.actions import Step
 from bot.store.groups import WOKEN, Groups
@@ -13,7 +14,6 @@ from bot.triage.actions import old_issues
 from bot.triage.actions.action import Action, Dialog, Field, Plan
 from bot.triage.actions.links import links_of, root_of
 from bot.triage.actions.selection import Selected, Selection, changing
-from bot.triage.clock import counted
 
 
 def _plan(selection: Selection) -> Plan:

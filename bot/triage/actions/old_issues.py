@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from bot.core.words import counted
 from bot.memory.corrector import is_old_and_unanswered
 from bot.triage.actions.action import Field
 from bot.triage.actions.selection import Selected, Selection, listed
-from bot.triage.clock import counted
 
 FIELD = Field(
     "invite", "Also label and comment on old issues that the bot has never answered", kind="checkbox"

@@ -8,12 +8,12 @@ from bot.commands import repro, runs
 from bot.commands.dispatch import STALE_SECONDS
 from bot.core.errors import Declined
 from bot.core.plan import RunOptions
+from bot.core.words import counted
 from bot.github.models import Role
 from bot.store.actions import Step
 from bot.store.runs import Run, Runs
 from bot.triage.actions.action import Action, DeclinedForAll, Dialog, Field, Plan, Work
 from bot.triage.actions.selection import ID, MOST_GROUPS, Selected, Selection, listed, named
-from bot.triage.clock import counted
 
 # How many of a group's newest reports are searched for one with a command.
 _SEARCHED = 20

@@ -7,13 +7,14 @@ from itertools import zip_longest
 from typing import Any, Self
 
 from bot.core.errors import Declined
+from bot.core.words import counted
 from bot.github.repository import storable
 from bot.settings.repository import RepositorySettings
 from bot.store.actions import Step
 from bot.store.database import Database
 from bot.store.issue_sets import Issues
 from bot.store.members import Member, Members, read_members
-from bot.triage.clock import Clock, counted
+from bot.triage.clock import Clock
 from bot.triage.states import Standing, standing_of
 from classifier.masking import mask_secrets
 

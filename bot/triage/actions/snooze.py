@@ -3,9 +3,10 @@
 import re
 
 from bot.core.errors import Declined
+from bot.core.words import counted
 from bot.triage.actions.action import Action, Dialog, Field, Plan
 from bot.triage.actions.selection import ALL_CLOSED, Selection, changing, named
-from bot.triage.clock import DAY, counted
+from bot.triage.clock import DAY
 
 DEFAULT_DAYS = 7
 MOST_DAYS = 365

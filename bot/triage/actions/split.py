@@ -8,13 +8,13 @@ from typing import Any
 from bot.commands.command import Call, Command
 from bot.commands.corrections import corrector_for
 from bot.core.errors import Declined
+from bot.core.words import counted
 from bot.github.models import Role
 from bot.store.actions import Step
 from bot.store.groups import lone_key
 from bot.triage.actions.action import Action, Plan
 from bot.triage.actions.links import Link, links_of, root_of
 from bot.triage.actions.selection import Selected, Selection
-from bot.triage.clock import counted
 
 MOST_SPLIT = 100
 

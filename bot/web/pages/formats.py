@@ -7,6 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from bot.core.words import counted
 from bot.source.brief import Links
 from bot.triage.models import STATE_NAMES, Group
 from bot.web.pages.chart import sparkline
@@ -59,10 +60,6 @@ def day(seconds: float) -> str:
     return f"{_utc(seconds).day} {_utc(seconds):%b}"
 
 
-def count(amount: int, one: str, many: str = "") -> str:
-    return f"{amount:,} {one if amount == 1 else many or one + 's'}"
-
-
 def state(group: Group) -> str:
     if group.state == "snoozed" and group.snoozed_until:
         return f"Snoozed until {day(group.snoozed_until)}"
@@ -77,7 +74,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
     "brief_name": late("frames", "brief_name"),
     "brief_path": late("frames", "brief_path"),
-    "count": count,
+    "count": counted,
     "day": day,
     "markdown": late("markdown", "markdown"),
     "number": lambda amount: f"{amount:,.0f}",

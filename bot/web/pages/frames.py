@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from bot.core.words import counted
 from bot.triage.models import Frame
 from classifier.similarity.noise import without_templates
 
@@ -29,7 +30,7 @@ def stretches(frames: Sequence[Frame]) -> list[Stretch]:
     for kind, grouped in groupby(frames, lambda frame: frame.kind):
         alike = list(grouped)
         if kind == "noise":
-            found.append(Stretch(alike, f"{len(alike)} runtime frame{'s' * (len(alike) > 1)}"))
+            found.append(Stretch(alike, counted(len(alike), "runtime frame")))
         elif kind == "other" or len(set(alike)) <= LONGEST_CYCLE:
             found += _without_middle(alike)
         else:
