@@ -153,7 +153,7 @@ class Memory:
             record.save(**columns)
         # Of the past, only open issues are worth reading the code for.
         if self._source and (issue.open or not backfilled):
-            written = max(post.created_at for post in (issue, *reading.snapshot.comments))
+            written = max([issue.created_at, *(comment.created_at for comment in reading.snapshot.comments)])
             self._source.keep(issue.number, reading.clues, written if backfilled else None)
         if profile:
             index.save(profile, dict(example_of(reading.diagnosis.crashes[0])))
