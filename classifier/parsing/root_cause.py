@@ -60,7 +60,9 @@ class Judge:
         key = f"{clue.type}: {clue.message[:400]}\0 in {place}".lower()
         if key not in self._known_roles:
             self._known_roles[key] = {role for _, role in _roles().find(key)}
-        return self._known_roles[key]
+        roles = self._known_roles[key]
+        is_traceback = clue.raised and clue.frames and not clue.type.endswith("Warning")
+        return roles | {"harmless"} if "asides" in roles and not is_traceback else roles
 
     def score(self, clue: Clue) -> Score:
         score = Score()

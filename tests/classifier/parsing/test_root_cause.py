@@ -82,6 +82,19 @@ def test_not_a_crash(name):
     assert crashes(NO_CRASH[name]) == []
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "a vulnerability in the loader forbids this file",
+        "no kernel fits, and falling back is turned off",
+        "the build stopped at warning: unused tile",
+        "try disabling the cache",
+    ],
+)
+def test_an_exception_is_a_crash_though_it_has_the_words_of_a_harmless_line(message):
+    assert [crash.message for crash in crashes(trace(f"ValueError: {message}"))] == [message]
+
+
 def test_a_wrapper_is_a_detail_but_a_failed_destructor_is_not():
     assert "Engine process failed to start." in str(crashes(ONE_CRASH["a wrapper before"])[0].details)
     assert crashes(ONE_CRASH["a destructor after"])[0].details == []
