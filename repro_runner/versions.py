@@ -81,9 +81,9 @@ def try_the_releases_date(lab: Lab) -> None:
 
 
 def try_older_releases(lab: Lab) -> None:
-    """A report with no version may be of a bug that the newest release no longer has."""
+    """A report that names no release may be of a bug that the newest no longer has."""
     job, selection = lab.job, lab.build.selection
-    if not selection or job.release or job.reported_version or job.fix or job.targets[0].crash is None:
+    if not selection or job.release or job.fix or job.targets[0].crash is None:
         return
     environments, target, project = lab.workspace.environments, job.targets[0], job.project or ""
     if judge(lab.run(target.steps), target) == "reported":
@@ -94,7 +94,7 @@ def try_older_releases(lab: Lab) -> None:
             build = replace(lab.build, selection=environments.as_reported(version, None))
             if judge(lab.run(target.steps, build), target) == "reported":
                 lab.build, lab.result.release = build, f"{project}=={version}"
-                lab.result.notes.append("The report gives no version, so older releases were tried too.")
+                lab.result.notes.append("The report names no release, so older releases were tried too.")
                 return
 
 

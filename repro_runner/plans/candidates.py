@@ -29,8 +29,6 @@ _WEIGHTS = (".bin", ".gguf", ".safetensors", ".pt", ".pth", ".onnx")
 _SEARCHED = 200_000
 _NOTHING = "The report has no command or script: give a command."
 _BROKEN = "The report's script is not valid Python: it may have lost lines or indentation."
-# Reporters leave out the `-m`.
-_BARE_MODULE = re.compile(r"(?<![\w/])(python3?) (?=[a-z_]+(?:\.\w+)*\.(?!py\b)[a-z_]{4,} -)")
 _OUTPUT = re.compile(r"(?:--out\w*|-o)[ =](\S+\.\w+)|quantize\S* .* (\S+\.(?:gguf|bin))(?!\S)")
 
 
@@ -84,8 +82,12 @@ class Candidates:
             sentence = f"The crash's log has another {quote(flag)} than the command: it is from another run."
             draft.lacks(sentence, questions.COMMAND)
         started = evidence.starts(" ".join([line, *filter(self.is_client, self.commands)]))
-        if evidence.reached and evidence.entry_points and not (draft.files or started):
-            start = quote(evidence.entry_points[0])
+        if (
+            evidence.reached
+            and (evidence.entry_points or evidence.in_notebook)
+            and not (draft.files or started)
+        ):
+            start = quote(evidence.entry_points[0]) if evidence.entry_points else "a notebook's cell"
             draft.lacks(
                 f"The traceback starts in {start}, which the command does not run.", questions.ANYTHING
             )
@@ -116,8 +118,8 @@ class Candidates:
 
 
 def _prose(page: Page) -> Iterator[str]:
-    """Less an issue form's check-boxes and headings."""
-    outside = (line for row, line in enumerate(page.lines) if not page.block_at(row))
+    """Less lines of a log, and an issue form's check-boxes and headings."""
+    outside = (line for row, line in enumerate(page.lines) if not (page.block_at(row) or row in page.levels))
     return (line for line in outside if not line.lstrip().startswith(("- [", "#")))
 
 
@@ -132,8 +134,7 @@ def _inputs(line: str) -> list[str]:
 
 def _as_run(line: str) -> str:
     # A sentence's closing backtick may have come with the command.
-    line = line.rstrip("`.") if line.count("`") == 1 else line
-    return _BARE_MODULE.sub(r"\1 -m ", line)
+    return line.rstrip("`.") if line.count("`") == 1 else line
 
 
 def read_candidates(diagnosis: Diagnosis, report: str, project: str) -> Candidates:

@@ -51,6 +51,10 @@ class Evidence:
         return [(found[1] or found[2]).strip() for found in _REACHED.finditer(self.text)][:_MOST]
 
     @cached_property
+    def in_notebook(self) -> bool:
+        return any(found[2] for found in _REACHED.finditer(self.text))
+
+    @cached_property
     def entry_points(self) -> list[str]:
         """The scripts, modules and programs that crashed, by their bare names."""
         paths = [*_OUTERMOST.findall(self.text), *_ENDED.findall(self.text)][:_MOST]

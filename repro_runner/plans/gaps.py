@@ -22,6 +22,13 @@ _CALL = re.compile(r"\b(\w++)\(")
 def note_gaps(steps: Sequence[Step], places: Places, evidence: Evidence, set_up: Sequence[str]) -> None:
     draft = places.draft
     _note_in_commands(steps, draft)
+    program, *rest = steps[-1].argv
+    if (
+        program.startswith("python")
+        and rest
+        and not (re.search(r"^-|/|\.py$", rest[0]) or places.has(rest[0]))
+    ):
+        draft.lacks(f"{quote(rest[0])} is no script that Python could run.", questions.COMMAND)
     source = "\n".join(draft.files.values())
     code = "\n".join(line for line in source.split("\n") if not line.lstrip().startswith("#"))
     if sign := next((sign for sign in known()["files"]["online"] if sign in code), None):

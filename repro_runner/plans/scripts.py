@@ -112,7 +112,7 @@ def _use(text: str, context: str) -> Use:
         return "input" if text in files["formats"] else "data"
     if call in files["reading"] and argument == "0":
         return "file"
-    if any(word in context for word in files["writing"]):
+    if any(word in f" {context}" for word in files["writing"]):
         return "output"
     named = context in ("from_pretrained 0", "llm 0", "llm model") or (
         "/" in text and any(word in context for word in files["loading"])

@@ -14,6 +14,7 @@ _ADDRESS = re.compile(
     r"^(https?://)?(localhost|\d{1,3}(?:\.\d{1,3}){3}|(?<=//)[^/:\s]+)(?::[^/\s]+|(?=/+v1\b))"
 )
 _LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0)[\"']?(?::|, ?)(\d{2,5})")
+_CALLS_A_SERVER = re.compile(r""" --(?:api[-_]base|base[-_]url|url)[ =]["']?https?://""")
 _LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0")
 _FIRST_OPEN_PORT = 1024
 _PORT_SHIFT = 8000
@@ -30,6 +31,8 @@ def is_client(text: str) -> bool:
         return any(sign in text for sign in clients["source"]) or (
             "connect" in text and bool(_LOCAL.search(text))
         )
+    if _CALLS_A_SERVER.search(text):
+        return True
     calls = re.search(r"localhost|[\w}]:[\d${]|/v1/", text)
     return bool(calls and any(last_part(word) in clients["programs"] for word in words[:2])) or any(
         matches(word, clients["words"]) for word in words

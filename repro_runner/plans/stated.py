@@ -101,7 +101,7 @@ def _mentions(report: str) -> Iterator[tuple[int, str, str, Stance]]:
             is_row = len(line) < _LONGEST_ROW and not re.search(r"[a-z]", lead.replace("name", ""))
             if installs and name:
                 yield 2, name, found["version"], Stance.CRASHES
-            elif not name and _MAY_WORK.search(line):
+            elif not name and (found["name"] == "from" or _MAY_WORK.search(line)):
                 continue
             elif (is_row and name) or line not in printed:
                 said = stance(line, *found.span())

@@ -269,7 +269,6 @@ def test_another_packages_version_is_not_the_projects():
         ("import engine\ndef test_row(row):\n    pass\nengine.map(test_row)", "python reproduce.py"),
         ("$ engine serve acme/x --api-key sk_a1b2c3d4e5", "engine serve acme/x --api-key '[masked]'"),
         ("$ docker run -p $PORT:80 acme/engine:1.2 acme/x", "engine serve acme/x"),
-        ("$ python engine.launch --fast", "python -m engine.launch --fast"),
         ("$ py3 convert.py", "python convert.py"),
         ("$ engine-cli -m /mnt/.../a.gguf", "build/bin/engine-cli -m /assets/gguf/a.gguf"),
         ("$ docker run -it acme/box bash\n$ pytest -x", "pytest -x"),

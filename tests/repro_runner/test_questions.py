@@ -78,3 +78,15 @@ def test_other_comments_are_no_answer(reply):
 )
 def test_a_step_that_is_only_told_of_is_asked_for(words, command, question):
     assert plan([command], version=f"Version: 1.0.0\n\n{words}").question == question
+
+
+@pytest.mark.parametrize(
+    ("blocks", "question"),
+    [
+        (["$ python engine.server --fast"], questions.COMMAND),
+        (["$ python a.py", "<ipython-input-1-1f9f> in <module>()\n----> 1 solve(it)"], questions.ANYTHING),
+        (["vllm serve a/b", "$ bench --api-base http://0.0.0.0:8000 -n $COUNT"], questions.REQUEST),
+    ],
+)
+def test_a_command_that_cannot_be_all_that_ran_is_not_offered(blocks, question):
+    assert plan(blocks).question == question
