@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.source.git import Git, Incomplete, Unreadable
-from bot.source.paths import Paths
+from bot.source.places import Paths
 from bot.source.releases import COMMIT, Release, finals_first, releases_among, version_in
 
 _PULL = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)\s*$|^Pull Request resolved: \S+/pull/(\d+)", re.M)

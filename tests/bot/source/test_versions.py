@@ -5,7 +5,7 @@ import re
 import pytest
 
 from bot.source.apart import read_apart
-from bot.source.paths import Paths
+from bot.source.places import Paths
 from bot.source.releases import releases_among
 from bot.source.report import clues_of
 from classifier import analyze
