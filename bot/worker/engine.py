@@ -131,8 +131,8 @@ class Engine:
         workflow_id = DBOS.workflow_id
         self._in_hand[workflow_id] = queue or KINDS[attempt.job.handler].queue.name
         try:
-            # Not as a step of DBOS's: its checkpoint would cost a write, and a job may run twice anyway.
-            work(attempt)
+            # Outside a step, DBOS would checkpoint each call of its client.
+            DBOS.run_step({"name": "attempt"}, work, attempt)
         finally:
             self._in_hand.pop(workflow_id, None)
 
