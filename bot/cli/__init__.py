@@ -1,6 +1,8 @@
 """The `crashbot` command. Each subcommand's module is imported only when it runs."""
 
 import errno
+import io
+import sys
 from importlib import import_module
 
 import click
@@ -62,3 +64,6 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="crashbot")
 def main() -> None:
     """Diagnose crash reports from GPU programs."""
+    # A terminal that lacks a report's characters shows question marks for them.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")

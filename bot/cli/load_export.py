@@ -16,6 +16,7 @@ from rich.progress import track
 from bot.cli.check_config import read_settings
 from bot.cli.reports import read_records
 from bot.cli.storage import prepare_storage
+from bot.core.words import counted
 from bot.github.history import PastIssue
 from bot.issues.decision import Wanted
 from bot.issues.past import Backfill
@@ -46,8 +47,13 @@ def load_export(source: str, only: str | None, config: str | None, as_json: bool
                 elif wanted.comment:
                     printable = "".join(c for c in wanted.comment if c.isprintable() or c == "\n")
                     click.echo(f"── {name}#{number}\n{printable}\n")
-            summary = f"{len(issues)} issues, {counts['crashes']} crashes, {counts['comments']} comments"
-            click.echo(f"{name}: {summary}, {counts['likely']} likely duplicates", err=True)
+            found = (
+                counted(len(issues), "issue"),
+                counted(counts["crashes"], "crash", "crashes"),
+                counted(counts["comments"], "comment"),
+                counted(counts["likely"], "likely duplicate"),
+            )
+            click.echo(f"{name}: {', '.join(found)}", err=True)
     sys.exit(0 if all_read else 1)
 
 

@@ -79,6 +79,16 @@ def group_runs(database: Database, repository_id: int, group_id: str) -> "list[R
     return Runs(database, repository_id).of_group(group_id, MAX_RUNS) if GROUP_ID.fullmatch(group_id) else []
 
 
+def logs_of(run: "Run") -> list[tuple[str, str]]:
+    """What a run printed, each with its title."""
+    if (result := run.result) is None:
+        return []
+    found = [("Why it could not run", result.error_output)]
+    found += [(f"Output of {crash.command or result.command}", crash.output) for crash in result.crashes]
+    found += [(f"With {evidence.tool}", evidence.output) for evidence in result.evidence]
+    return [(title, text) for title, text in found if text.strip()]
+
+
 def group_of(database: Database, repository_id: int, number: int) -> str | None:
     """None for an issue that is not in the queue."""
     return Issues(database, repository_id).group_of(number)

@@ -115,11 +115,16 @@ def _range(standing: Standing, brief: Brief | None) -> Reason | None:
 
 def _code(standing: Standing, brief: Brief | None) -> Reason | None:
     """What has become of the failing code on the default branch."""
-    if not brief or standing.family in SET_UP_FAMILIES:
+    if standing.family in SET_UP_FAMILIES:
         return None
-    if (fix := brief.fix) and not standing.regression:
-        return Reason("fixed", -15, f"Likely fixed by {fix.name}")
-    if any(not (change.beside or change.may_have) for change in brief.changes):
+    if standing.crashes_on_default_branch is False and not standing.regression:
+        return Reason("fixed", -25, "Fixed on the default branch")
+    # Before a run's crash, since the fix may have come after that run.
+    if brief and brief.fix and not standing.regression:
+        return Reason("fixed", -15, f"Likely fixed by {brief.fix.name}")
+    if standing.crashes_on_default_branch:
+        return Reason("unchanged", 20, "Crashes on the default branch")
+    if not brief or any(not (change.beside or change.may_have) for change in brief.changes):
         return None
     # A deliberate check, or an error from further down, is less surely the project's bug.
     return Reason("unchanged", 16 if brief.error == "accident" else 8, "Failing code is still there")

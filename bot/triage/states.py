@@ -35,6 +35,8 @@ class Standing:
     regression: Regression | None
     repro: ReproState
     reproduced: bool
+    # What the last run that tried the default branch found. None if none did, or it could not tell.
+    crashes_on_default_branch: bool | None
     views: set[View]
 
 
@@ -84,6 +86,7 @@ def standing_of(members: Members, clock: Clock) -> Standing:
         regression=regression,
         repro=_repro_state(pending, verdicts),
         reproduced="reproduced" in verdicts,
+        crashes_on_default_branch=_on_default_branch(members.runs),
         views={view for view, holds in views.items() if holds},
     )
 
@@ -175,6 +178,14 @@ def _verdicts(runs: Sequence[Row]) -> list[ReproState]:
         elif verdict and run.status == "finished" and not cancelled:
             verdicts.append(verdict)
     return verdicts
+
+
+def _on_default_branch(runs: Sequence[Row]) -> bool | None:
+    for run in reversed(runs):
+        tried = run.result and not run.pull_request and run.result.get("default_branch")
+        if tried and (tried["crashed"] or tried["outcome"] == "cured"):
+            return bool(tried["crashed"])
+    return None
 
 
 def _repro_state(pending: set[str], verdicts: Sequence[ReproState]) -> ReproState:

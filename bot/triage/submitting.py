@@ -56,13 +56,13 @@ class Maintainer:
         action = _action(request.action)
         repository, record = self._permitted(action), self._record(_id(self.repository_id, self.login, key))
 
-        def act(corrector: Corrector) -> None:
+        def change(corrector: Corrector) -> None:
             if record.load() is None:
                 plan = self._plan(action, request, repository, corrector.actor.at)
                 self._store(record, repository, action, plan, corrector.actor.at)
                 _correct(corrector, record.id, plan)
 
-        return self._atomically(record, act)
+        return self._atomically(record, change)
 
     def undo(self, action_id: str) -> Outcome:
         """Take back what the action changed, but not what anyone has changed since."""
@@ -72,7 +72,7 @@ class Maintainer:
         repository = self._permitted(replace(action, on_github=False) if action.about_runs else action)
         record = self._record(_id(self.repository_id, "", action_id))
 
-        def act(corrector: Corrector) -> None:
+        def change(corrector: Corrector) -> None:
             if (tried := record.load()) and tried.status != "declined":
                 return
             if not is_undoable(earlier.load() or taken):
@@ -85,7 +85,7 @@ class Maintainer:
             for position in reversed(range(max(len(step.corrections) for step in plan.steps))):
                 corrector.take_back(source_of(action_id, position))
 
-        return self._atomically(record, act)
+        return self._atomically(record, change)
 
     def dismiss(self, action_id: str) -> None:
         """Its author has seen that it failed, so what they typed need not be kept."""
@@ -97,7 +97,7 @@ class Maintainer:
                     record.update_step(step.number, task=step.task | {"text": None})
 
     def _atomically(
-        self, record: ActionRecord, act: Callable[[Corrector], None], retries: int = 2
+        self, record: ActionRecord, change: Callable[[Corrector], None], retries: int = 2
     ) -> Outcome:
         try:
             with correcting(
@@ -105,10 +105,10 @@ class Maintainer:
             ) as corrector:
                 # Now that it is this one's turn, so that actions are stored in the order in which they hold.
                 corrector.actor = replace(corrector.actor, at=time.time())
-                act(corrector)
+                change(corrector)
         except DatabaseError as error:
             if retries and is_deadlock(error):
-                return self._atomically(record, act, retries - 1)
+                return self._atomically(record, change, retries - 1)
             raise
         return describe(*self._existing(record.id))
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from bot.comments.repro_plan import commands_of
 from bot.store.database import Database
 from bot.store.runs import HeldBecause, Run, Runs, Status
-from bot.triage.run_logs import logs_of
+from bot.triage.detail import logs_of
 from repro_runner import Result
 from repro_runner.result import Stage, Verdict
 

@@ -19,10 +19,10 @@ _ROUTES = [
     (f"{_REPOSITORY}/runs/<run_id>", "repro", "run", ["GET"]),
     (f"{_REPOSITORY}/history", "history", "history", ["GET"]),
     (f"{_REPOSITORY}/no-crash", "history", "no_crash", ["GET"]),
-    (f"{_REPOSITORY}/actions", "acting", "act", ["POST"]),
-    (f"{_REPOSITORY}/preview", "acting", "preview", ["POST"]),
-    (f"{_REPOSITORY}/dismiss", "acting", "dismiss", ["POST"]),
-    (f"{_REPOSITORY}/undo", "acting", "undo", ["POST"]),
+    (f"{_REPOSITORY}/actions", "forms", "submit", ["POST"]),
+    (f"{_REPOSITORY}/preview", "forms", "preview", ["POST"]),
+    (f"{_REPOSITORY}/dismiss", "forms", "dismiss", ["POST"]),
+    (f"{_REPOSITORY}/undo", "forms", "undo", ["POST"]),
     (f"{_REPOSITORY}/try", "try_it", "try_it", ["GET", "POST"]),
 ]
 

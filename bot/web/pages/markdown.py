@@ -20,12 +20,12 @@ def _raw_html(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> s
 
 def _text(_renderer: Any, tokens: Sequence[Token], index: int, _options: Any, env: dict[str, str]) -> str:
     """With issues and commits linked, as GitHub would."""
-    text, home = html.escape(tokens[index].content), html.escape(env["repository_url"])
+    text, base = html.escape(tokens[index].content), html.escape(env["repository_url"])
 
     def linked(found: re.Match[str]) -> str:
         if number := found["issue"]:
-            return f'<a href="{home}/issues/{number}">#{number}</a>'
-        return f'<a class="mono" href="{home}/commit/{found[0]}" title="{found[0]}">{found[0][:12]}</a>'
+            return f'<a href="{base}/issues/{number}">#{number}</a>'
+        return f'<a class="mono" href="{base}/commit/{found[0]}" title="{found[0]}">{found[0][:12]}</a>'
 
     in_link = index and tokens[index - 1].type == "link_open"
     return text if in_link else _REFERENCE.sub(linked, text)

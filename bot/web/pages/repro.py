@@ -13,10 +13,9 @@ from bot.store.members import read_members
 from bot.store.runs import Run, Runs
 from bot.triage.actions.repro import runnable
 from bot.triage.actions.selection import Selected
-from bot.triage.detail import group_runs
+from bot.triage.detail import group_runs, logs_of
 from bot.triage.listing import load_groups
 from bot.triage.models import PAGE_SIZE, Group
-from bot.triage.run_logs import logs_of
 from bot.web.pages.rendering import render
 from bot.web.pages.run_text import run_state
 from bot.web.pages.site import here, issue_number, repository, scope

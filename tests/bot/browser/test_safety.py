@@ -77,7 +77,7 @@ def test_another_repository_cannot_be_reached_by_any_id(bot, visit, filled, repo
     owner.page.goto(f"{filled.queue}/groups/{filled.group}")
     owner.answer("s", "2")
     owner.told("Snoozed")
-    act = owner.page.locator("[data-key=z]").get_attribute("formaction").partition("id=")[2]
+    action_id = owner.page.locator("[data-key=z]").get_attribute("formaction").partition("id=")[2]
     bot.file(repo, crashes.recursion)
     outsider, own = visit(repo, "admin"), f"/queue/{repo.full_name}"
     ask = outsider.page.request
@@ -93,15 +93,15 @@ def test_another_repository_cannot_be_reached_by_any_id(bot, visit, filled, repo
     assert "filled" not in ask.get("/api/v1/repositories").text()
 
     form = {"csrf_token": csrf_token(page), "key": "1"}
-    for home, status in ((filled.queue, 404), (own, 422)):
+    for queue, status in ((filled.queue, 404), (own, 422)):
         for tail in (
             f"/actions?action=done&group={filled.group}",
             f"/actions?action=repro-approve&run={filled.held.id}",
             f"/actions?action=repro-cancel&run={filled.held.id}",
-            f"/undo?id={act}",
-            f"/dismiss?id={act}",
+            f"/undo?id={action_id}",
+            f"/dismiss?id={action_id}",
         ):
-            assert ask.post(home + tail, form=form).status == status
+            assert ask.post(queue + tail, form=form).status == status
     bot.settle()
     assert Runs(bot.database, filled.repository.id).get(filled.held.id) == filled.held
     assert bot.stored(filled.issue).snoozed_until and not bot.stored(filled.issue).done_at

@@ -61,7 +61,7 @@ class Visitor:
         self.press("Control+Enter" if key == "i" else "Enter")
 
     def told(self, text):
-        """Wait until an act has ended with these words."""
+        """Wait until an action has ended with these words."""
         expect(self.page.get_by_role("status")).to_contain_text(text)
         expect(self.page.get_by_role("status")).not_to_contain_text("…")
         expect(self.page.locator("body[aria-busy]")).to_have_count(0)

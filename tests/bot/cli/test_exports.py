@@ -69,10 +69,12 @@ def test_repositories_stay_apart_and_graphql_comments_are_read(tmp_path):
     assert {a["repo"]: a["family"] for a in answers} == {"o/a": "missing-module", "o/b": "missing-module"}
 
 
-def test_the_demo_shows_the_queue_of_an_export(tmp_path):
+def test_the_demo_shows_the_queue_of_an_export(tmp_path, monkeypatch):
     answer = {"author": {"login": "ann"}, "authorAssociation": "MEMBER", "body": "Looking."}
-    (tmp_path / "export.json").write_text(json.dumps([TWO | {"repo": "acme/engine", "comments": [answer]}]))
+    issue = TWO | {"repo": "acme/engine", "title": "Import 7 fails 💥", "comments": [answer]}
+    (tmp_path / "export.json").write_text(json.dumps([issue]))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     command = [sys.executable, "-m", "bot", "demo", "--from", "export.json"]
     output = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=180)
-    assert "Import 7 fails" in output.partition("$ crashbot queue acme/engine")[2]
+    assert "Import 7 fails ?" in output.partition("$ crashbot queue acme/engine")[2]
     assert "answered" not in output

@@ -5,7 +5,7 @@ from bot.web.pages.chart import chart_of, sparkline
 from bot.web.pages.frames import brief_name, brief_path, stretches
 from bot.web.pages.markdown import markdown
 
-HOME = "https://github.example/owner/project"
+REPOSITORY_URL = "https://github.example/owner/project"
 
 
 @pytest.mark.parametrize(
@@ -17,13 +17,16 @@ HOME = "https://github.example/owner/project"
         ("<div>&lt;img src=x&gt;", "&lt;div&gt;&lt;img src=x&gt;"),
         ("[a](javascript:b)", "[a](javascript:b)"),
         ("![a](https://example.org/b.png)", '!<a href="https://example.org/b.png">a</a>'),
-        ("It's #12, not `#13`.", f'It&#x27;s <a href="{HOME}/issues/12">#12</a>, not <code>#13</code>.'),
+        (
+            "It's #12, not `#13`.",
+            f'It&#x27;s <a href="{REPOSITORY_URL}/issues/12">#12</a>, not <code>#13</code>.',
+        ),
         ("[#12](https://example.org)", '<a href="https://example.org">#12</a>'),
-        ("ab" * 20, f'href="{HOME}/commit/{"ab" * 20}"'),
+        ("ab" * 20, f'href="{REPOSITORY_URL}/commit/{"ab" * 20}"'),
     ],
 )
 def test_markdown_lets_only_the_bots_own_markup_through(text, shown):
-    assert shown in markdown(text, HOME)
+    assert shown in markdown(text, REPOSITORY_URL)
 
 
 def frames(kinds):

@@ -1,4 +1,4 @@
-"""An act and its undo, with the process ending at each database statement, and with replies lost."""
+"""An action and its undo, with the process ending at each database statement, and with replies lost."""
 
 import itertools
 from contextlib import contextmanager, suppress
@@ -64,19 +64,19 @@ def issue(bot, hub, repo):
 
 @pytest.mark.parametrize("action", OUTCOMES)
 def test_the_worker_dies(bot, database, repo, me, issue, action):
-    def dying(act, position):
-        job = Job("carry_out_act", repo.installation.id, repo.id, "act", {"act_id": act.id})
+    def dying(taken, position):
+        job = Job("carry_out_act", repo.installation.id, repo.id, "action", {"act_id": taken.id})
         with killed_at_write(database, position) as deaths:
             bot.executor.run(job)
         assert bot.executor.run(job) is None
-        assert me.now(act).status == "done"
+        assert me.now(taken).status == "done"
         return deaths
 
     for position in itertools.count():
-        act = me.do(action, issue, login="maintainer", original=1)
-        died = dying(act, position)
+        taken = me.do(action, issue, login="maintainer", original=1)
+        died = dying(taken, position)
         assert on_github(issue) == OUTCOMES[action]
-        died += dying(me.undo(act), position)
+        died += dying(me.undo(taken), position)
         assert (on_github(issue), me.sees(issue).reports) == ((True, ["ann"], 0), 1)
         if not died:
             break
@@ -85,7 +85,7 @@ def test_the_worker_dies(bot, database, repo, me, issue, action):
 
 @pytest.mark.parametrize("action", OUTCOMES)
 def test_every_reply_to_a_write_is_lost(bot, github, repo, me, issue, action):
-    def finish(act):
+    def finish(taken):
         before = len(writes(github, repo))
         github.faults.add(
             Fault("^(POST .*/(comments|assignees)|PATCH .*/issues/2|DELETE .*)$", 502, after=True, times=9)
@@ -99,11 +99,11 @@ def test_every_reply_to_a_write_is_lost(bot, github, repo, me, issue, action):
             for line in writes(github, repo)[before:]
             if not line.startswith("PATCH") or "comments" not in line
         ]
-        assert (me.now(act).status, len(made)) == ("done", 2 if action == "assign" else 1)
+        assert (me.now(taken).status, len(made)) == ("done", 2 if action == "assign" else 1)
 
-    finish(act := me.do(action, issue, login="maintainer", original=1))
+    finish(taken := me.do(action, issue, login="maintainer", original=1))
     assert on_github(issue) == OUTCOMES[action]
-    finish(me.undo(act))
+    finish(me.undo(taken))
     assert on_github(issue) == (True, ["ann"], 0)
 
 
@@ -118,12 +118,12 @@ def test_the_web_process_dies(bot, database, me, issue, sent_again):
         if sent_again:
             me.do("merge", groups=groups, into=1, key=str(position))
         bot.settle()
-        act = database.first(actions.select().order_by(actions.c.made_at.desc()))
-        happened = bool(act and act.status == "done" and not act.undoes)
+        taken = database.first(actions.select().order_by(actions.c.made_at.desc()))
+        happened = bool(taken and taken.status == "done" and not taken.undoes)
         assert me.sees(issue).reports == 1 + happened
         outcomes.append(happened)
         if happened:
-            me.undo(act)
+            me.undo(taken)
         if not deaths:
             break
     assert outcomes == sorted(outcomes)

@@ -27,11 +27,15 @@ def test_done_snooze_and_reopen_with_undo(bot, github, repo, me):
     reopened = me.do("reopen", first, rope)
     assert [me.sees(issue).state for issue in (first, rope)] == ["triage", "triage"]
 
-    for act, states in [(reopened, ["snoozed", "done"]), (done, ["snoozed"] * 2), (snoozed, ["triage"] * 2)]:
-        undone = me.undo(act)
+    for taken, states in [
+        (reopened, ["snoozed", "done"]),
+        (done, ["snoozed"] * 2),
+        (snoozed, ["triage"] * 2),
+    ]:
+        undone = me.undo(taken)
         assert [me.sees(issue).state for issue in (first, rope)] == states
-        assert me.undo(act) == undone
-        assert not (me.now(act).undoable or undone.undoable)
+        assert me.undo(taken) == undone
+        assert not (me.now(taken).undoable or undone.undoable)
     bot.settle()
     assert writes(github, repo) == before
     assert me.history(first)[-1] == ("maintainer", "snoozed it for 3 days", True)
@@ -56,14 +60,14 @@ def test_family_of_a_whole_group(bot, repo, me, family):
     bot.settle()
     issues = first, second, generic
     before = [(bot.stored(issue).family, sorted(issue.labels)) for issue in issues]
-    act = me.do("family", first, family=family)
+    taken = me.do("family", first, family=family)
     assert (me.sees(first).family, me.sees(first).state) == (family, "triaged")
     bot.settle()
     later = bot.file(repo, lease())
     assert all(f"crash: {family}" in issue.labels for issue in (*issues, later))
     assert bot.rows(repo)["corrections"] == 3
 
-    me.undo(act)
+    me.undo(taken)
     assert (me.sees(first).family, me.sees(first).confirmed) == (before[0][0], False)
     bot.settle()
     assert [(bot.stored(issue).family, sorted(issue.labels)) for issue in issues] == before
@@ -73,9 +77,9 @@ def test_family_of_a_whole_group(bot, repo, me, family):
 @one_database
 def test_undoing_a_family_leaves_a_later_command(bot, repo, me, family):
     issue = bot.file(repo, lease())
-    act = me.do("family", issue, family=family)
+    taken = me.do("family", issue, family=family)
     bot.say(issue, "/family unknown")
-    me.undo(act)
+    me.undo(taken)
     bot.settle()
     assert (me.sees(issue).family, me.sees(issue).confirmed) == ("unknown", True)
 
@@ -106,13 +110,13 @@ def test_back_to_triage_says_where_an_assigned_group_goes(bot, repo, me):
 @one_database
 def test_no_crash_leaves_the_queue_and_comes_back(bot, repo, me):
     issues = [bot.file(repo, lease()) for _ in range(3)]
-    act = me.do("family", issues[0], family="none")
+    taken = me.do("family", issues[0], family="none")
     assert [me.id(issue) for issue in issues] == [None] * 3
     bot.settle()
     assert [issue.labels for issue in issues] == [[]] * 3
     with pytest.raises(Declined, match="not among"):
         me.do("merge", bot.file(repo, ROPE), into=1)
-    me.undo(act)
+    me.undo(taken)
     assert me.sees(issues[0]).reports == 3
     bot.settle()
     assert me.together(*issues) == [[1, 2, 3]]
@@ -149,14 +153,14 @@ def test_splitting_a_chain(bot, repo, me, leaving):
     bot.say(issues[1], "/duplicate #1")
     bot.say(issues[2], "/duplicate #2")
     bot.say(issues[3], "/duplicate #3")
-    act = me.do("split", issues[0], numbers=",".join(map(str, leaving)))
-    assert act.status == "done"
+    taken = me.do("split", issues[0], numbers=",".join(map(str, leaving)))
+    assert taken.status == "done"
     assert me.together(*issues) == sorted([leaving, [n for n in range(1, 5) if n not in leaving]])
-    me.undo(act)
+    me.undo(taken)
     assert me.together(*issues) == [[1, 2, 3, 4]]
 
 
-def test_a_form_sent_many_times_at_once_is_one_act(bot, repo, me):
+def test_a_form_sent_many_times_at_once_is_one_action(bot, repo, me):
     first, rope = bot.file(repo, lease()), bot.file(repo, ROPE)
     groups = [me.id(first), me.id(rope)]
     with ThreadPoolExecutor(6) as pool:
@@ -208,7 +212,7 @@ def test_bad_input_is_refused_and_changes_nothing(bot, hub, database, repo, me):
         replace(elsewhere, role=Role.ANYONE).undo(theirs)
     for absent in (theirs, replace(theirs, id="\0")):
         assert me.now(absent) is None
-        with pytest.raises(Declined, match="no such act"):
+        with pytest.raises(Declined, match="no such action"):
             me.undo(absent)
     assert bot.rows(repo) == before
 

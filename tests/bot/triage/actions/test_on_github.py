@@ -19,15 +19,15 @@ def colleagues(repo):
 def test_assign_replaces_and_undo_restores(bot, hub, repo, me):
     issues = [bot.file(repo, lease()) for _ in range(3)]
     hub.assign(issues[0], "ann")
-    act = me.do("assign", issues[0], login="@Maintainer")
-    assert (act.status, me.sees(issues[0]).assignees) == ("pending", ["Maintainer"])
+    taken = me.do("assign", issues[0], login="@Maintainer")
+    assert (taken.status, me.sees(issues[0]).assignees) == ("pending", ["Maintainer"])
     bot.settle()
     assert [issue.assignees for issue in issues] == [["maintainer"]] * 3
-    assert (me.now(act).status, me.sees(issues[0]).assignees) == ("done", ["maintainer"])
+    assert (me.now(taken).status, me.sees(issues[0]).assignees) == ("done", ["maintainer"])
 
     hub.assign(issues[1], "bob")
     hub.unassign(issues[2], "maintainer")
-    undone = me.undo(act)
+    undone = me.undo(taken)
     bot.settle()
     assert [issue.assignees for issue in issues] == [["ann"], ["bob"], []]
     assert (me.now(undone).status, me.sees(issues[0]).assignees) == ("done", ["ann", "bob"])
@@ -42,11 +42,11 @@ def test_an_assignee_whom_github_ignores(bot, github, hub, repo, me):
     hub.assign(first, "ann")
     bot.settle()
     before = len(writes(github, repo))
-    act = me.do("assign", first, login="stranger")
+    taken = me.do("assign", first, login="stranger")
     bot.settle()
-    act = me.now(act)
-    assert (act.status, act.undoable) == ("declined", False)
-    assert act.problem.startswith("#1 and 1 other: GitHub does not let stranger be assigned")
+    taken = me.now(taken)
+    assert (taken.status, taken.undoable) == ("declined", False)
+    assert taken.problem.startswith("#1 and 1 other: GitHub does not let stranger be assigned")
     assert first.assignees == me.sees(first).assignees == ["ann"]
     assert (len(writes(github, repo)) - before, me.history(first)) == (1, [])
 
@@ -70,7 +70,7 @@ def test_undo_before_the_job_writes_nothing(bot, github, repo, me):
     undone = [me.undo(me.do(action, issue, login="ann")) for action in ("assign", "ask", "close-duplicate")]
     assert me.sees(issue).state == "triage"
     bot.settle()
-    assert ([me.now(act).status for act in undone], writes(github, repo)) == (["done"] * 3, before)
+    assert ([me.now(taken).status for taken in undone], writes(github, repo)) == (["done"] * 3, before)
 
 
 @on_postgresql
@@ -79,7 +79,7 @@ def test_ask_waits_for_the_reporter(bot, hub, database, repo, me):
     bot.say(issue, "Any news?", by="reporter")
     me.do("snooze", issue)
     secret = "ghp_" + "a1B2" * 9
-    act = me.do("ask", issue, text=f"Does @ann's fix in #1 help?\0 Use {secret}")
+    taken = me.do("ask", issue, text=f"Does @ann's fix in #1 help?\0 Use {secret}")
     assert me.sees(issue).state == "waiting"
     assert secret not in str(database.run(action_steps.select()))
     bot.settle()
@@ -92,7 +92,7 @@ def test_ask_waits_for_the_reporter(bot, hub, database, repo, me):
     assert me.sees(issue).state == "waiting"
     bot.say(issue, "It does not.", by="reporter")
     assert me.sees(issue).state == "triage"
-    me.undo(act)
+    me.undo(taken)
     bot.settle()
     assert (questions(issue), me.sees(issue).state) == ([], "snoozed")
 
@@ -112,14 +112,14 @@ def test_a_locked_issue_declines_only_its_own_step(bot, hub, repo, me):
     first, locked, rope = (bot.file(repo, body) for body in (lease(), lease(), ROPE))
     me.do("snooze", first)
     hub.set_locked(locked, True)
-    act = me.do("ask", first, rope)
+    taken = me.do("ask", first, rope)
     bot.settle()
-    act = me.now(act)
-    assert act.problem == "#2: The issue is locked, so nobody was asked."
-    assert act.partly_done
-    assert (act.status, me.sees(first).state, me.sees(rope).state) == ("declined", "snoozed", "waiting")
+    taken = me.now(taken)
+    assert taken.problem == "#2: The issue is locked, so nobody was asked."
+    assert taken.partly_done
+    assert (taken.status, me.sees(first).state, me.sees(rope).state) == ("declined", "snoozed", "waiting")
     assert bot.stored(first).snoozed_until
-    me.undo(act)
+    me.undo(taken)
     bot.settle()
     assert questions(rope) == []
 
@@ -127,16 +127,16 @@ def test_a_locked_issue_declines_only_its_own_step(bot, hub, repo, me):
 @on_postgresql
 def test_close_as_duplicate_and_undo(bot, hub, repo, me):
     original, copy, again, already = (bot.file(repo, lease()) for _ in range(4))
-    act = me.do("close-duplicate", original)
+    taken = me.do("close-duplicate", original)
     hub.close_issue(already, "not_planned")
     bot.settle()
     assert (original.open, copy.closed_as, copy.duplicate_of) == (True, "duplicate", original)
-    assert (me.now(act).status, me.sees(original).open_reports) == ("done", 1)
+    assert (me.now(taken).status, me.sees(original).open_reports) == ("done", 1)
     assert bot.stored(copy).duplicate_of == original.number
 
     hub.reopen_issue(again)
     hub.close_issue(again)
-    undone = me.undo(act)
+    undone = me.undo(taken)
     bot.settle()
     assert (copy.open, again.open, already.open, bot.stored(copy).duplicate_of) == (True, False, False, None)
     assert me.now(undone).problem.startswith("#3: Someone has closed it again")
@@ -149,7 +149,7 @@ def test_close_as_duplicate_of_a_named_issue(bot, hub, repo, me):
     wrong = [me.do("close-duplicate", rope, original=number) for number in (pull.number, 99)]
     bot.settle()
     assert rope.open
-    assert all("has no issue" in me.now(act).problem for act in wrong)
+    assert all("has no issue" in me.now(taken).problem for taken in wrong)
     me.do("close-duplicate", rope, original=f"#{plain.number}")
     bot.settle()
     assert (rope.duplicate_of, me.sees(rope).state) == (plain, "done")
@@ -162,8 +162,8 @@ def test_close_as_duplicate_of_a_named_issue(bot, hub, repo, me):
 def test_a_huge_group_takes_a_bounded_number_of_writes(bot, repo, me, monkeypatch):
     monkeypatch.setattr("bot.triage.actions.selection.MOST_ISSUES", 3)
     issues = [bot.file(repo, body) for body in (*[lease()] * 5, ROPE, ROPE)]
-    act = me.do("close-duplicate", issues[0], issues[5])
-    assert act.summary == "Closed 3 issues as duplicates. Do it again for the other 2 issues"
+    taken = me.do("close-duplicate", issues[0], issues[5])
+    assert taken.summary == "Closed 3 issues as duplicates. Do it again for the other 2 issues"
     bot.settle()
     assert [issue.number for issue in issues if issue.open] == [1, 4, 5, 6]
 
@@ -172,7 +172,7 @@ def test_a_huge_group_takes_a_bounded_number_of_writes(bot, repo, me, monkeypatc
 @pytest.mark.parametrize("obstacle", ["archived", "shadow mode", "not accessible", "failed"])
 def test_the_queue_shows_the_truth_when_github_does_not_follow(bot, github, repo, me, obstacle):
     issue = bot.file(repo, lease())
-    act = me.do("assign", issue, login="ann")
+    taken = me.do("assign", issue, login="ann")
     repo.archived = obstacle == "archived"
     if obstacle == "shadow mode":
         repo.files[SETTINGS] = b"shadow = true\n"
@@ -181,26 +181,26 @@ def test_the_queue_shows_the_truth_when_github_does_not_follow(bot, github, repo
     bot.settle()
     for _ in range(MOST_FAILURES):
         bot.resume()
-    assert obstacle in me.now(act).problem
-    assert (me.now(act).status, me.sees(issue).assignees, bot.waiting) == ("declined", [], [])
+    assert obstacle in me.now(taken).problem
+    assert (me.now(taken).status, me.sees(issue).assignees, bot.waiting) == ("declined", [], [])
 
 
 @one_database
 def test_an_undo_that_github_refused_can_be_tried_again(bot, repo, me):
     issue = bot.file(repo, lease())
-    act = me.do("assign", issue, login="ann")
+    taken = me.do("assign", issue, login="ann")
     bot.settle()
     for repo.archived, status, assignees in [(True, "declined", ["ann"]), (False, "done", [])]:
-        undone = me.undo(act)
+        undone = me.undo(taken)
         bot.settle()
-        assert (me.now(undone).status, me.now(act).undoable) == (status, repo.archived)
+        assert (me.now(undone).status, me.now(taken).undoable) == (status, repo.archived)
         assert issue.assignees == me.sees(issue).assignees == assignees
 
 
 def test_an_act_goes_with_its_issue_and_its_repository(bot, github, hub, database, repo, me):
     issue = bot.file(repo, lease())
     github.faults.add(Fault("^POST .*/comments", 502))
-    act = me.do("ask", issue, text="Which cluster?")
+    taken = me.do("ask", issue, text="Which cluster?")
     bot.settle()
     assert "cluster" in str(database.run(action_steps.select()))
     hub.delete_issue(issue)
@@ -209,7 +209,7 @@ def test_an_act_goes_with_its_issue_and_its_repository(bot, github, hub, databas
     assert (database.run(action_steps.select()), bot.waiting) == ([], [])
     hub.delete_repository(repo)
     bot.settle()
-    assert (me.now(act), bot.rows(repo)) == (None, {})
+    assert (me.now(taken), bot.rows(repo)) == (None, {})
 
 
 @one_database

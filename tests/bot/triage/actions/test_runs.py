@@ -16,9 +16,9 @@ def lab(request):
     return request.getfixturevalue("world")
 
 
-def finished(lab, me, act):
+def finished(lab, me, taken):
     lab.step(follow=False)
-    return me.now(act)
+    return me.now(taken)
 
 
 def planned(lab, me, issue):
@@ -52,11 +52,11 @@ def test_a_preview_is_replaced_or_dropped_without_a_comment(lab, hub, me):
     first = planned(lab, me, issue)
     hub.edit_issue(issue, body=report("python app.py --other"))
     comments = len(issue.comments)
-    act = finished(lab, me, me.do("repro-plan", issue))
+    taken = finished(lab, me, me.do("repro-plan", issue))
     assert lab.statuses(issue) == ["finished", "held"]
     with pytest.raises(Declined, match="replaced"):
         me.do("repro-approve", run=first.id)
-    me.undo(act)
+    me.undo(taken)
     lab.finish()
     assert (lab.statuses(issue), me.sees(issue).repro) == (["finished"] * 2, "none")
     assert len(issue.comments) == comments
@@ -74,11 +74,11 @@ def test_a_comment_never_points_to_a_plan_that_the_issue_does_not_show(lab, me):
 def test_undoing_an_approval_cancels_that_run_only(lab, me):
     issue = lab.file()
     lab.say(issue, "/repro -- python app.py --theirs", by="stranger")
-    act = finished(lab, me, me.do("repro-approve", run=planned(lab, me, issue).id))
+    taken = finished(lab, me, me.do("repro-approve", run=planned(lab, me, issue).id))
     assert lab.statuses(issue) == ["held", "queued"]
     with pytest.raises(Declined, match="write permission"):
-        replace(me, role=Role.TRIAGE).undo(act)
-    me.undo(act)
+        replace(me, role=Role.TRIAGE).undo(taken)
+    me.undo(taken)
     lab.step(follow=False)
     lab.finish()
     assert [(run.status, run.submitted_at) for run in lab.runs(issue)] == [("held", None), ("finished", None)]
@@ -99,8 +99,8 @@ def test_what_stops_a_run(lab, hub, repo, me, monkeypatch):
         patch.setattr("bot.triage.actions.repro.STALE_SECONDS", 0)
         assert "over an hour" in finished(lab, me, me.do("repro-approve", run=run.id)).problem
     lab.configure(enabled=False)
-    for act in (me.do("repro-approve", run=run.id), me.do("repro-plan", issue)):
-        assert "/repro is off" in finished(lab, me, act).problem
+    for taken in (me.do("repro-approve", run=run.id), me.do("repro-plan", issue)):
+        assert "/repro is off" in finished(lab, me, taken).problem
     assert lab.statuses(issue) == ["held"]
 
 

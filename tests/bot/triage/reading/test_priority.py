@@ -9,6 +9,7 @@ from bot.triage.clock import DAY
 from bot.triage.priority import SET_UP_FAMILIES, SEVERE_FAMILIES
 from classifier import results
 from classifier.families import built_in_families
+from repro_runner.result import Result, Verification
 from tests.bot.memory.support import one_database
 from tests.bot.triage.reading.stored import LEASE, ROPE, SEGFAULT
 
@@ -110,3 +111,12 @@ def test_what_the_code_says_ranks_crashes_that_would_tie(stored):
     briefs.delete(5)
     stored.run(4, "held")
     assert stored.numbers() == [1, 2, 4, 3, 5]
+
+
+@one_database
+def test_a_run_on_the_default_branch_raises_or_lowers_it(stored):
+    stored.file()
+    for outcome, crashed, name, points in [("no-effect", 3, "unchanged", 20), ("cured", 0, "fixed", -25)]:
+        tried = Verification(commit="a" * 40, runs=3, crashed=crashed, outcome=outcome)
+        stored.run(1, result=Result(status="finished", verdict="reproduced", default_branch=tried))
+        assert stored.reasons()[name][0] == points

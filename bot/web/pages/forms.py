@@ -21,7 +21,7 @@ from bot.web.pages.site import here, repository, scope
 _NO_ARGUMENTS = ("csrf_token", "key", "back", "action", "group", "seen")
 
 
-def act() -> ResponseReturnValue:
+def submit() -> ResponseReturnValue:
     requests = _one_for_each_run(_request())
     if len(requests) > PAGE_SIZE:
         abort(400, f"Choose at most {PAGE_SIZE} at a time.")
