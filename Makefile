@@ -8,13 +8,20 @@ TEST_PROCESSES ?= 3
 # The slow files have few tests, so xdist's own order would leave them for last.
 SIDE_BY_SIDE := -m "not alone" --numprocesses=$(TEST_PROCESSES) --dist=loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all lint format lock
+.PHONY: demo test test-faults test-classifier test-all lint format lock
 
 demo: .venv/installed
 	@$(BIN)/crashbot demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(SIDE_BY_SIDE)
+	$(BIN)/pytest $(SIDE_BY_SIDE) --ignore=tests/classifier
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync test-faults test-classifier
+
+# Side by side, since the first mostly waits, and no test of the second can time out.
+test-faults:
+	$(BIN)/pytest -m alone tests/bot/end_to_end
+test-classifier:
+	nice $(BIN)/pytest tests/classifier
 
 test-all: .venv/installed-dev
 	$(BIN)/pytest --thorough $(SIDE_BY_SIDE)

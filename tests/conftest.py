@@ -1,5 +1,6 @@
 """Without `--thorough`, leave out the slowest tests, so that CI ends in time on a slow machine."""
 
+import gc
 from collections import Counter
 
 from hypothesis import settings
@@ -23,6 +24,11 @@ def pytest_collection_modifyitems(config, items):
             left_out.add(item)
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection walks torch and all the tests.
+    gc.freeze()
 
 
 def _database(item):

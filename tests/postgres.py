@@ -56,6 +56,11 @@ class Cluster:
             server.run(sa.text(f"CREATE DATABASE {name} TEMPLATE {template}"))
         return self.url(name)
 
+    def drop_database(self, url):
+        """Soon after its use this is quick, since its files have not reached the disk."""
+        with closing(Database(self.url("postgres"))) as server:
+            server.run(sa.text(f"DROP DATABASE {sa.make_url(url).database} WITH (FORCE)"))
+
 
 @contextmanager
 def running_cluster(durable=False):

@@ -70,8 +70,10 @@ def migrated_sqlite(tmp_path_factory):
 def database(request, tmp_path):
     url = f"sqlite:///{tmp_path}/crashbot.sqlite"
     if request.param == "postgresql":
-        url = request.getfixturevalue("postgres").create_database()
+        url = (cluster := request.getfixturevalue("postgres")).create_database()
     else:
         shutil.copy(request.getfixturevalue("migrated_sqlite"), tmp_path)
     with closing(Database(url)) as database:
         yield database
+    if request.param == "postgresql":
+        cluster.drop_database(url)

@@ -46,7 +46,6 @@ def test_buffers(investigate):
     assert result.native_frames[:3] == truth["gdb_frames"][:3]
 
 
-@pytest.mark.thorough
 def test_atfork(investigate):
     forked = Change(flags=("--forked",), program="pytest", needs="pytest-forked")
     remedy = JobRemedy(id="isolate", family="fork-unsafe-threads", kind="workaround", change=forked)

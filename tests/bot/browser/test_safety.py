@@ -123,7 +123,6 @@ def test_an_action_needs_the_pages_token_and_rights_that_still_hold(bot, visit, 
     assert bot.stored(issue).done_at is None
 
 
-@pytest.mark.thorough
 def test_try_it_diagnoses_and_stores_nothing(bot, visit, filled, crashes):
     page = visit(filled.repository).page
     page.get_by_role("link", name="Try it").click()

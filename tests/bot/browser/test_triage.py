@@ -70,7 +70,6 @@ def test_enter_on_a_box_and_a_search_typed_ahead_are_no_actions(visit, repo, thr
     person.sees("Division", "Import")
 
 
-@pytest.mark.thorough
 def test_a_groups_page_acts_on_the_issues_that_are_ticked_or_shown(bot, visit, repo, crashes):
     issues = [bot.file(repo, crashes.no_family) for _ in range(4)]
     person = visit(repo)

@@ -67,7 +67,6 @@ def test_a_bad_setting(preflight_says, settings, words):
     assert words in preflight_says(**settings)
 
 
-@pytest.mark.thorough
 def test_serve_passes_on_what_is_wrong(refusal):
     assert "CRASHBOT_APP_ID" in refusal(app_id="my-app")
     assert "already in use" in refusal()

@@ -103,7 +103,6 @@ def test_atfork(bot, tmp_path):
     assert "Family `fork-unsafe-threads`" in issue.bot_comments[0].body
 
 
-@pytest.mark.thorough
 def test_regression_once_approved(bot, tmp_path):
     issue, truth = report(bot, "regression", tmp_path)
     bot.github.hub.comment(issue, "/repro bisect")

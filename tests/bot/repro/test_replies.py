@@ -47,7 +47,6 @@ DECLINED = {
 }
 
 
-@pytest.mark.thorough
 def test_what_cannot_be_done_is_explained(world):
     world.configure('programs = ["python", "pytest"]')
     issue = world.file()

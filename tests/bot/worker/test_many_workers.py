@@ -104,7 +104,6 @@ def test_an_idle_fleet_sits_out_an_outage_longer_than_its_leases(fleet, github, 
     assert leases.holders(fleet.database) == before
 
 
-@pytest.mark.thorough
 def test_a_database_that_hangs_is_refused_in_time(fleet, monkeypatch):
     monkeypatch.setattr("bot.web.intake.STORE_SECONDS", 3)
     with closing(Database(fleet.cluster.create_database())) as database:
@@ -138,7 +137,6 @@ def test_a_job_outlives_a_restart_of_the_database_and_its_lines_name_the_deliver
     assert f"{stuck.issue.repository.full_name}#1: commented" in messages
 
 
-@pytest.mark.thorough
 def test_a_paused_worker_loses_its_jobs_and_never_acts_again(fleet, github, stuck):
     stuck.process.suspend()
     stuck.fault.release.set()

@@ -83,7 +83,6 @@ def test_kill_9_of_gunicorn(bot):
 
 
 @pytest.mark.parametrize(("how", "status"), [("terminate", 0), ("kill", -9)])
-@pytest.mark.thorough
 def test_no_process_outlives_the_supervisor(bot, how, status):
     assert requests.get(f"{bot.server.url}/healthz", timeout=60).ok
     processes = bot.processes()
@@ -96,7 +95,6 @@ def test_no_process_outlives_the_supervisor(bot, how, status):
     bot.server.start()
 
 
-@pytest.mark.thorough
 def test_sigterm_answers_a_request_in_flight_and_hands_over_what_hangs(bot, hub, stuck):
     body = b'{"zen": "Keep it simple."}'
     connection = http.client.HTTPConnection("127.0.0.1", bot.server.port)

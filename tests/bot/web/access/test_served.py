@@ -16,7 +16,7 @@ EACH = 6
 
 
 @pytest.mark.thorough
-def test_webhooks_are_acknowledged_while_every_lane_waits_for_github(github, hub, repo, tmp_path):
+def test_webhooks_are_acknowledged_while_every_thread_waits_for_github(github, hub, repo, tmp_path):
     with running_bot(github, tmp_path, client_id=CLIENT_ID, client_secret=CLIENT_SECRET) as bot:
         site = Site(github, bot.database, bot.server.url, None)
         site.serve(repo)
