@@ -32,7 +32,7 @@ _TURN_SECONDS = 10
 @click.option(
     "--again", is_flag=True, help="Start from the first issue, not from where the last run stopped."
 )
-@click.option("--from", "export", metavar="FILE[.gz]", help="Load these JSON lines. Needs no credentials.")
+@click.option("--from", "export", metavar="FILE[.gz]", help="Load this export. Needs no credentials.")
 @click.option("--config", metavar="FILE", help="With --from: the crashbot.toml to try.")
 @click.option(
     "--json", "as_json", is_flag=True, help="With --from: print each crash's answer as a JSON line."
