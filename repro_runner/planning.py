@@ -93,8 +93,8 @@ def make_plan(diagnosis: Diagnosis, options: Options, report: str = "") -> Plan:
     try:
         return _plan(diagnosis, options, report)
     except CannotPlan as problem:
-        asked = problem.question or (questions.COMMAND if problem.obstacle is Obstacle.COMMAND else None)
-        return Plan(None, None, [str(problem)], problem.obstacle, None if options.command else asked)
+        asks = problem.obstacle is Obstacle.COMMAND and not options.command
+        return Plan(None, None, [str(problem)], problem.obstacle, questions.COMMAND if asks else None)
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")

@@ -95,13 +95,21 @@ def decide(
     if known.family:
         where = "" if known.family_from == snapshot.issue.number else f" on #{known.family_from}"
         chosen_by = f"set by a maintainer{where}"
-    about_repro = repro.section(diagnosis) if repro else ""
+    about_repro = repro.section(diagnosis, fixed=_says_fixed(known)) if repro else ""
     proved = _proved(known, repro)
     around = Surroundings(known.earlier, chosen_by, about_repro, known.takes_commands, proved)
     around = replace(around, capture_page=repro.capture_page) if repro else around
     comment = render_comment(diagnosis, settings.rules, around)
     instead = render_what_it_shows(diagnosis.crashes[0], around) if diagnosis.crashes else None
     return Wanted(diagnosis, comment, labels, known.earlier, instead)
+
+
+def _says_fixed(known: Known) -> bool:
+    return (
+        any(finding.id == "already-fixed" for finding in known.diagnosis.findings)
+        or any(match.sure and match.has_fix is False for match in known.earlier)
+        or bool(known.inherited and known.inherited[0].first_fixed)
+    )
 
 
 def _proved(known: Known, repro: ReproState | None) -> str:

@@ -66,7 +66,8 @@ class ReproState:
             return with_family(diagnosis, found[0])
         return diagnosis
 
-    def section(self, diagnosis: Diagnosis) -> str:
+    def section(self, diagnosis: Diagnosis, *, fixed: bool = False) -> str:
+        """What a plan lacks is not worth anybody's time where the comment says that the crash is `fixed`."""
         if proofs := self._proofs(diagnosis):
             return render_proof(proofs[0])
         if not (self.planner.runners and self.planner.settings.enabled and diagnosis.crashes):
@@ -74,7 +75,7 @@ class ReproState:
         try:
             plan = self.offered(diagnosis)
         except Declined as reason:
-            return f"Maintainers: `/repro` cannot do as the reporter did. {reason}"
+            return "" if fixed else f"Maintainers: `/repro` cannot do as the reporter did. {reason}"
         return render_offer(
             plan, changed=self.first_offer is not None and self.first_offer.digest != plan.digest
         )

@@ -1,4 +1,4 @@
-"""The reporter's replies that answer a question: a command, a script or a version, with few other words."""
+"""The reporter's replies that answer a question: a yes, a command, a script or a version."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,10 @@ _MOST_REPLIES = 20
 # It tells of something else that they tried.
 _ANOTHER_RUN = re.compile(
     r"(?i)\b(?:work(?:s|ed|ing|around)|fix(?:e[sd])?|solved|fine|pass(?:e[sd])|instead)\b"
+)
+_YES = re.compile(
+    r"(?i)(?:\W*+(?:yes|yep|yeah|correct|confirmed|exactly|right|that(?:['’]s| is)(?: it| all)?|it is)\b)++"
+    r"\W*+(?:thanks|thank you)?\W*+"
 )
 _VERSION = re.compile(
     r"(?<![\w./-])(v?\d+\.\d+[\w.+-]*\w|v?\d+\.\d|b\d{4,5}|(?=\d*[a-f])[\da-f]{7,40})(?![\w/-])"
@@ -24,6 +28,7 @@ class Answer:
     # With its fences.
     text: str
     commands: list[str]
+    confirms: bool
 
 
 def read_answers(diagnosis: Diagnosis) -> list[Answer]:
@@ -45,7 +50,10 @@ def read_answers(diagnosis: Diagnosis) -> list[Answer]:
         words = len(prose.split()) - sum(len(c.split()) for c in commands if _squeezed(c) in _squeezed(prose))
         if words <= _MOST_WORDS and not _ANOTHER_RUN.search(prose):
             # Of two that start alike, the reply holds the longer.
-            answers.append(Answer(text, [c for c in commands if sum(c in other for other in commands) == 1]))
+            commands = [c for c in commands if sum(c in other for other in commands) == 1]
+            # A yes that follows somebody's question answers that.
+            asked = post - 1 in page.bystanders and any("?" in page.lines[r] for r in page.rows_of(post - 1))
+            answers.append(Answer(text, commands, not asked and bool(_YES.fullmatch(text))))
     return answers
 
 

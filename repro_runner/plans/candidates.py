@@ -1,35 +1,23 @@
 """The report's commands and its script, in the order in which they agree with the crash."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from classifier import Diagnosis
 from classifier.parsing.cleanup import clean
-from classifier.parsing.page import Page
-from repro_runner.plans import questions, servers
+from repro_runner.job import Step
+from repro_runner.plans import servers
 from repro_runner.plans.answers import read_answers
-from repro_runner.plans.draft import CannotPlan, Draft, quote
+from repro_runner.plans.draft import Draft, quote
 from repro_runner.plans.evidence import Evidence
-from repro_runner.plans.knowledge import is_a, last_part
-from repro_runner.plans.listings import (
-    has_broken_script,
-    only_listing,
-    read_listings,
-    side_files,
-    whole_script,
-)
+from repro_runner.plans.listings import only_listing, read_listings, side_files, whole_script
 from repro_runner.plans.manifests import container_commands
 from repro_runner.plans.scripts import is_test_file
 
 _SCRIPT_NAME = "reproduce.py"
 _WEIGHTS = (".bin", ".gguf", ".safetensors", ".pt", ".pth", ".onnx")
 _SEARCHED = 200_000
-_NOTHING = "The report has no command or script: give a command."
-_BROKEN = "The report's script is not valid Python: it may have lost lines or indentation."
-_OUTPUT = re.compile(r"(?:--out\w*|-o)[ =](\S+\.\w+)|quantize\S* .* (\S+\.(?:gguf|bin))(?!\S)")
 
 
 @dataclass(frozen=True)
@@ -37,7 +25,6 @@ class Candidates:
     commands: list[str]
     script: str | None
     evidence: Evidence
-    why_none: CannotPlan
     # The crash is a test's, and the commands are those of its several tests.
     of_tests: bool
     # The lines that the reporter gave in a reply, each with that reply.
@@ -46,6 +33,9 @@ class Candidates:
     left_out: str | None
     # Data and modules that the report shows under their names.
     shown: dict[str, str]
+    # The reporter has replied with a yes, or with a request.
+    confirmed: bool
+    sends: bool
 
     @cached_property
     def script_line(self) -> list[str]:
@@ -56,80 +46,67 @@ class Candidates:
         """Best first. Among equals the parser's order stands."""
         lines = [*self.commands, *self.script_line]
         lines = [line for line in lines if not self.is_client(line)] or lines
-        lines = lines if self.of_tests else sorted(lines, key=self._agreement, reverse=True)
+        if not self.of_tests:
+            lines.sort(key=lambda line: (self._agreement(line), -self.evidence.distance(line)), reverse=True)
         return sorted(lines, key=lambda line: line not in self.answered)
 
     def is_client(self, line: str) -> bool:
-        return servers.is_client(self.script or "" if line in self.script_line else line)
+        return servers.is_client(self._text(line))
 
-    def note_doubts(self, line: str, runnable: Sequence[str], draft: Draft) -> None:
-        """Why `line`, the best of `runnable`, may not be what crashed."""
-        evidence = self.evidence
-        for other in self.commands:
-            made = _OUTPUT.search(other) if other != line else None
-            if made and (name := last_part(made[1] or made[2])) in _inputs(line):
-                sentence = f"It reads {quote(name)}, which an earlier step makes: {quote(other)}."
-                draft.lacks(sentence, questions.without(quote(name)))
-        if draft.files and self.left_out:
-            sentence = f"The report has more source than this script, from {quote(self.left_out)} on."
-            draft.lacks(sentence, questions.SCRIPT)
+    def doubt(self, line: str, others: Sequence[str], step: Step, draft: Draft) -> str | None:
+        """None if there is evidence that `line` is what crashed, with all that it takes."""
+        evidence, serving = self.evidence, step.serving
+        clients = [*filter(self.is_client, [*self.commands, *self.script_line])]
+        if serving and not serving.clients:
+            if (
+                not evidence.at_start
+                or evidence.tells_of_requests
+                or servers.had_requests(evidence.page.text)
+            ):
+                return "The plan sends no request, and the server may not have crashed as it started."
+        elif serving and not self.sends and (evidence.takes_time or not self._tied(*clients or [line])):
+            return "The report does not show that these requests alone crash the server."
         if line in self.answered:
-            return
+            return None
+        if draft.files and self.left_out:
+            return f"The report has more source than this script, from {quote(self.left_out)} on."
         if evidence.edit and not draft.files:
-            sentence = f"The report tells of an edit that the plan lacks: {quote(evidence.edit)}."
-            draft.lacks(sentence, questions.SCRIPT)
-        if flag := evidence.contradicted(line.split()):
-            sentence = f"The crash's log has another {quote(flag)} than the command: it is from another run."
-            draft.lacks(sentence, questions.COMMAND)
-        started = evidence.starts(" ".join([line, *filter(self.is_client, self.commands)]))
-        if (
-            evidence.reached
-            and (evidence.entry_points or evidence.in_notebook)
-            and not (draft.files or started)
+            return f"The report tells of an edit that the plan lacks: {quote(evidence.edit)}."
+        if rest := evidence.rest_of(line):
+            return f"The command may go on with {quote(rest)}."
+        if flags := evidence.contradicted(line):
+            return f"The crash's log has another {quote(flags[0])} than the command."
+        # A part of this command is only a mention of it.
+        rivals = [o for o in others if o not in self.script_line and not set(line.split()) >= set(o.split())]
+        if not self.of_tests and (
+            rivals := [o for o in rivals if self._agreement(o) >= self._agreement(line)]
         ):
-            start = quote(evidence.entry_points[0]) if evidence.entry_points else "a notebook's cell"
-            draft.lacks(
-                f"The traceback starts in {start}, which the command does not run.", questions.ANYTHING
-            )
-        if not self.of_tests and (rival := self._rival(line, runnable)):
-            draft.lacks(f"The crash does not tell this command from {quote(rival)}.", questions.COMMAND)
+            return f"The crash does not tell this command from {quote(rivals[0])}."
+        script = "" if serving else "\n".join(draft.files.values())
+        started = evidence.starts(" ".join([line, *clients]))
+        if evidence.reached and not (evidence.runs(script) if script else started):
+            return f"The traceback runs {quote(evidence.reached[0])}, which the plan may not."
+        tied = evidence.reached or started or self._tied(line, script)
+        return None if tied else "The report does not show that these steps gave the crash."
+
+    def _tied(self, *steps: str) -> bool:
+        return any(self.evidence.ties(self._text(step)) for step in steps if step)
+
+    def _text(self, line: str) -> str:
+        return self.script or "" if line in self.script_line else line
 
     def _agreement(self, line: str) -> tuple[bool, int, bool]:
         if line in self.script_line:
             return self.evidence.runs(self.script or ""), 0, True
-        starts, arguments = self.evidence.agreement(line)
+        starts, arguments = self.evidence.starts(line), -len(self.evidence.contradicted(line))
         # `python mine.py` is how the script was run, unless the traceback calls it something else.
         starts |= ".py" in line and not self.evidence.entry_points and self.evidence.runs(self.script or "")
         # A program's bare name is more often a mention than a command.
         return starts, arguments, " " in line or "/" in line
 
-    def _rival(self, line: str, runnable: Sequence[str]) -> str | None:
-        """Another command that fits the crash as well. A part of this one is only a mention of it."""
-        if line in self.script_line or self._leads_to_output(line):
-            return None
-        tied = (other for other in runnable if self._agreement(other) == self._agreement(line))
-        words = set(line.split())
-        return next((o for o in tied if o not in self.script_line and not words >= set(o.split())), None)
-
-    def _leads_to_output(self, line: str) -> bool:
-        """It was pasted with what it printed."""
-        ends = re.finditer(rf"{re.escape(line[-30:])} *\n(.+)", self.evidence.text)
-        return any(not any(end[1][-20:] in other for other in self.commands) for end in ends)
-
-
-def _prose(page: Page) -> Iterator[str]:
-    """Less lines of a log, and an issue form's check-boxes and headings."""
-    outside = (line for row, line in enumerate(page.lines) if not (page.block_at(row) or row in page.levels))
-    return (line for line in outside if not line.lstrip().startswith(("- [", "#")))
-
 
 def _running(script: str) -> str:
     return f"{'pytest' if is_test_file(script) else 'python'} {_SCRIPT_NAME}"
-
-
-def _inputs(line: str) -> list[str]:
-    words = line.split()
-    return [last_part(word) for flag, word in pairwise(words) if flag == "-m" or is_a(flag, "model")]
 
 
 def _as_run(line: str) -> str:
@@ -139,7 +116,7 @@ def _as_run(line: str) -> str:
 
 def read_candidates(diagnosis: Diagnosis, report: str, project: str) -> Candidates:
     page = clean(report[:_SEARCHED], "", ())
-    evidence = Evidence(page.text, "\n".join(_prose(page)))
+    evidence = Evidence(page, diagnosis.crashes)
     contained = container_commands(page.lines)
     # The parser takes parts of a manifest for commands of their own.
     typed = [
@@ -152,6 +129,7 @@ def read_candidates(diagnosis: Diagnosis, report: str, project: str) -> Candidat
     listings = read_listings(page)
     script, left_out = whole_script(diagnosis, page, listings, evidence, project)
     answers = read_answers(diagnosis)
+    confirmed = any(answer.confirms for answer in answers)
     latest = next((a for a in answers if not all(map(servers.is_client, a.commands))), None)
     answered = {_as_run(line): latest.text for line in latest.commands} if latest else {}
     for answer in answers:
@@ -160,13 +138,7 @@ def read_candidates(diagnosis: Diagnosis, report: str, project: str) -> Candidat
             if not (answered or servers.is_client(script) or any(".py" in line for line in typed)):
                 answered = {_running(script): answer.text}
             break
-    broken = not script and has_broken_script(page, listings)
-    why_none = (
-        CannotPlan(_BROKEN, question=questions.SCRIPT)
-        if broken
-        else CannotPlan(_NOTHING, question=questions.ANYTHING)
-    )
+    sends = any(servers.is_client(text) for answer in answers for text in (*answer.commands, answer.text))
     of_tests = any(crash.tests for crash in diagnosis.crashes)
-    return Candidates(
-        [*contained, *typed], script, evidence, why_none, of_tests, answered, left_out, side_files(listings)
-    )
+    commands, shown = [*contained, *typed], side_files(listings)
+    return Candidates(commands, script, evidence, of_tests, answered, left_out, shown, confirmed, sends)

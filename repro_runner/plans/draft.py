@@ -21,11 +21,8 @@ class Obstacle(Enum):
 class CannotPlan(ValueError):
     """The report and the options do not make a job. The message says what to do."""
 
-    def __init__(
-        self, message: str, obstacle: Obstacle = Obstacle.COMMAND, question: str | None = None
-    ) -> None:
+    def __init__(self, message: str, obstacle: Obstacle = Obstacle.COMMAND) -> None:
         super().__init__(message)
-        self.question = question
         self.obstacle = obstacle
 
 

@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from math import inf
 
+from classifier import Crash
+from classifier.parsing.page import Page
 from repro_runner.plans.knowledge import arguments, is_a, last_part
 
 # The line that a script or a notebook's cell had reached, in a traceback.
@@ -34,49 +38,108 @@ _OF_AN_EDIT = re.compile(
     r"(?i)\b(?:chang|modif|edit|patch)(?:e|ed|y|ied|ing)?(?: the)?(?: \w+)? "
     r"(?:example|script|source code|`?[\w/-]+\.(?:py|cpp|cu|c|h)\b)"
 )
+_SAYS_SO = re.compile(
+    r"(?i)repro|minimal|\bm[wr]e\b|trigger|\b(?:I|we|when|if)\b.{0,40}\b(?:r[au]n|execut|launch|start|us[ei]|tr[iy])"
+    r"|command|crash|seg\w* ?fault|\bfail|\braise|\bthrow|复现|命令"
+)
+_AT_START = re.compile(
+    r"(?i)\b(?:while|during|on|at|(?:fail\w*|unable) to|can(?:no|')t) (?:it )?(?:start|launch|load|init)"
+)
+_STARTING = re.compile(r"__init__|__post_init__|load_(?:model|weights)|model_load|from_engine_args")
+_IN_TIME = re.compile(
+    r"(?i)\b(?:hours?|days?|a while|some ?times?|random(?:ly)?|occasional\w*|intermittent\w*|eventually"
+    r"|under load|traffic|after (?:\w+ ){1,3}requests)\b"
+)
+_FLAGS = re.compile(r"-[a-z]+ |--[a-z]|[a-z]\w*=\S+ +--[a-z]")
 _MOST = 20
+_FEW = 4
 _SHORTEST_LINE = 6
 
 
 @dataclass(frozen=True)
 class Evidence:
-    # The report, cleaned.
-    text: str
-    # The reporter's own words: the title and what is outside fences.
-    prose: str
+    page: Page
+    crashes: Sequence[Crash]
+
+    @cached_property
+    def _said(self) -> dict[int, str]:
+        """By row, the lines that are neither fenced, a log's nor an issue form's check-boxes."""
+        page = self.page
+        rows = (row for row in range(len(page.lines)) if not (page.block_at(row) or row in page.levels))
+        return {row: line for row in rows if (line := page.lines[row].strip()) and not line.startswith("- [")}
+
+    @cached_property
+    def _prose(self) -> str:
+        return "\n".join(line for line in self._said.values() if not line.startswith("#"))
 
     @cached_property
     def reached(self) -> list[str]:
         """Lines of the reporter's own source that ran."""
-        return [(found[1] or found[2]).strip() for found in _REACHED.finditer(self.text)][:_MOST]
-
-    @cached_property
-    def in_notebook(self) -> bool:
-        return any(found[2] for found in _REACHED.finditer(self.text))
+        return [(found[1] or found[2]).strip() for found in _REACHED.finditer(self.page.text)][:_MOST]
 
     @cached_property
     def entry_points(self) -> list[str]:
         """The scripts, modules and programs that crashed, by their bare names."""
-        paths = [*_OUTERMOST.findall(self.text), *_ENDED.findall(self.text)][:_MOST]
+        paths = [*_OUTERMOST.findall(self.page.text), *_ENDED.findall(self.page.text)][:_MOST]
         names = (last_part(path.removesuffix("/__main__.py")).partition(".")[0] for path in paths)
         return [name for name in names if name and not name.endswith("_env")]
 
     @cached_property
     def _echoed(self) -> dict[str, set[str]]:
         echoed: dict[str, set[str]] = {}
-        for line in self.text.split("\n"):
+        for line in self.page.text.split("\n"):
             for name, value in _ECHOED.findall(line) if any(s in line for s in _DUMPS_ARGUMENTS) else ():
                 echoed.setdefault(name, set()).add(value)
         return echoed
 
     @cached_property
     def tells_of_requests(self) -> bool:
-        return bool(_OF_REQUESTS.search(self.prose))
+        return bool(_OF_REQUESTS.search(self._prose))
 
     @cached_property
     def edit(self) -> str | None:
         """The words in which the reporter tells of changing a file."""
-        return found[0] if (found := _OF_AN_EDIT.search(self.prose)) else None
+        return found[0] if (found := _OF_AN_EDIT.search(self._prose)) else None
+
+    @cached_property
+    def at_start(self) -> bool:
+        """The crash came while a server started."""
+        frames = (frame.function or "" for crash in self.crashes[:1] for frame in crash.frames)
+        return any(map(_STARTING.search, frames)) or bool(_AT_START.search(self._prose))
+
+    @cached_property
+    def takes_time(self) -> bool:
+        return bool(_IN_TIME.search(self._prose))
+
+    def ties(self, step: str) -> bool:
+        """The error follows this command or script, the log has its arguments, or the reporter says so."""
+        for row in self._ends(step):
+            start = block.start if (block := self.page.block_at(row)) else row - step.count("\n")
+            before = [line for at, line in self._said.items() if at <= start]
+            if any(map(_SAYS_SO.search, [line for line in before if line[0] == "#"][-1:] + before[-2:])):
+                return True
+        return self.distance(step) < inf or any(same for _, same in self._compared(step.split()))
+
+    def distance(self, step: str) -> float:
+        """In lines, to the error, if at most two of the reporter's own come between."""
+        pairs = ((end, error) for end in self._ends(step) for error in self._errors if end <= error)
+        near = (error - end for end, error in pairs if sum(end < at < error for at in self._said) <= 2)
+        return min(near, default=inf)
+
+    def rest_of(self, line: str) -> str | None:
+        """The next line, if it holds more flags."""
+        after = (each.strip() for row in self._ends(line)[:1] for each in self.page.lines[row + 1 : row + 3])
+        return next(filter(_FLAGS.match, islice(filter(None, after), 1)), None)
+
+    def _ends(self, step: str) -> list[int]:
+        text, last = self.page.text, step.rstrip().rpartition("\n")[2]
+        words = r"\W+".join(re.findall(r"\w+", last)[-2:] or re.findall(r"\w+", step)[-2:])
+        return [text.count("\n", 0, end.end()) for end in islice(re.finditer(rf"\b{words}\b", text), _FEW)]
+
+    @cached_property
+    def _errors(self) -> list[int]:
+        shown = {line.strip() for crash in self.crashes[:1] for line in crash.excerpt.split("\n")} - {""}
+        return [row for row, line in enumerate(self.page.lines) if line.strip() in shown][:_MOST]
 
     def runs(self, source: str) -> bool:
         """The source has a line that a traceback shows."""
@@ -85,13 +148,9 @@ class Evidence:
     def starts(self, line: str) -> bool:
         return not set(re.findall(r"[\w-]+", line)).isdisjoint(self.entry_points)
 
-    def agreement(self, line: str) -> tuple[bool, int]:
-        """Greater for a command that fits the crash better."""
-        return self.starts(line), -sum(not same for _, same in self._compared(line.split()))
-
-    def contradicted(self, words: Sequence[str]) -> str | None:
-        """A flag to which the log gives another value."""
-        return next((flag for flag, same in self._compared(words) if not same), None)
+    def contradicted(self, line: str) -> list[str]:
+        """The flags to which the log gives other values."""
+        return [flag for flag, same in self._compared(line.split()) if not same]
 
     def _compared(self, words: Sequence[str]) -> Iterator[tuple[str, bool]]:
         for _, flag, _, value in arguments(words):

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from repro_runner.job import Step
 from repro_runner.plans import questions
 from repro_runner.plans.draft import Draft, quote
-from repro_runner.plans.evidence import Evidence
 from repro_runner.plans.knowledge import arguments, is_a, known, last_part, value_of
 from repro_runner.plans.places import Places
 from repro_runner.plans.scripts import REMOTE, parsed
@@ -16,40 +15,27 @@ from repro_runner.plans.scripts import REMOTE, parsed
 # A key that was masked is no blank: the server and its clients have the same mask.
 _BLANK = re.compile(r"""^\[(?!masked\])[a-z_ -]+\]$|^\{[A-Za-z_]+\}?$|": *"?(<[A-Z][A-Z\d_]+>)""")
 _BLANK_IN_SOURCE = re.compile(r"""["'](<?(?:[A-Z_]{1,40}_HERE|(?i:your)[_-][\w-]{1,40})>?)["']""")
-_CALL = re.compile(r"\b(\w++)\(")
 
 
-def note_gaps(steps: Sequence[Step], places: Places, evidence: Evidence, set_up: Sequence[str]) -> None:
+def note_gaps(steps: Sequence[Step], places: Places, set_up: Sequence[str]) -> None:
     draft = places.draft
     _note_in_commands(steps, draft)
     program, *rest = steps[-1].argv
-    if (
-        program.startswith("python")
-        and rest
-        and not (re.search(r"^-|/|\.py$", rest[0]) or places.has(rest[0]))
-    ):
-        draft.lacks(f"{quote(rest[0])} is no script that Python could run.", questions.COMMAND)
+    target = rest[0] if rest and program.startswith("python") else "-"
+    if not (re.search(r"^-|/|\.py$", target) or places.has(target)):
+        draft.lacks(f"{quote(target)} is no script that Python could run.", questions.COMMAND)
     source = "\n".join(draft.files.values())
     code = "\n".join(line for line in source.split("\n") if not line.lstrip().startswith("#"))
     if sign := next((sign for sign in known()["files"]["online"] if sign in code), None):
-        draft.lacks(
-            f"The script's {quote(sign.strip('.('))} needs the network, and runs have none.",
-            questions.without("the network"),
-        )
+        draft.missing.append(f"The script's {quote(sign.strip('.('))} needs the network, and runs have none.")
     if blank := _BLANK_IN_SOURCE.search(code):
         draft.lacks(f"{quote(blank[1])} is a blank to fill in.", questions.SCRIPT)
     if places.recipe.min_gpus and value_of(steps[-1].argv, "--device") == "cpu":
         draft.missing.append("It needs a build for the CPU, and the repository's is for GPUs.")
-    if source and not steps[-1].serving and (line := _unreached(source, evidence)):
-        draft.lacks(
-            f"The script may not be whole: the traceback runs {quote(line)}, which it lacks.",
-            questions.SCRIPT,
-        )
     if modules := _strange_imports(places, " ".join(set_up)):
-        draft.lacks(
+        draft.missing.append(
             f"The script imports {', '.join(map(quote, modules[:4]))}, "
-            "which the checkout lacks and the set-up may not install.",
-            questions.without(quote(modules[0])),
+            "which the checkout lacks and the set-up may not install."
         )
 
 
@@ -67,13 +53,6 @@ def _note_in_commands(steps: Sequence[Step], draft: Draft) -> None:
                     f"The command reads {quote(value)}, and runs have no network.",
                     questions.without(quote(value)),
                 )
-
-
-def _unreached(source: str, evidence: Evidence) -> str | None:
-    calls = {line: _CALL.findall(line[:200]) for line in evidence.reached}
-    if any(not names or any(name in source for name in names) for names in calls.values()):
-        return None
-    return next(iter(calls), None)
 
 
 def _strange_imports(places: Places, set_up: str) -> list[str]:

@@ -14,9 +14,6 @@ from repro_runner.plans.scripts import only_defines, parsed, undefined_in, usual
 
 _MOST_BLOCKS = 20
 _LONGEST_WRITTEN = 10_000
-_IMPORTS = re.compile(
-    r"(?m)^(?:(?:import [\w.]++(?: as \w++)?|from [\w.]++ import .++)\n++){2}(?:class|def) "
-)
 _IMPORT = r"(?:from \w[\w.]*+ )?import \w[\w., ]*+"
 _LONE_IMPORT = re.compile(rf"(?m)(?:^(?:>>> )?|[`\"])({_IMPORT})(?:[`\"]|$)")
 _IN_A_SENTENCE = re.compile(rf"`({_IMPORT};[^`\n]++)`")
@@ -128,13 +125,6 @@ def only_listing(page: Page) -> str | None:
     """A reply's script, fenced or not."""
     found = list(_sources(read_listings(page) or [Listing(page.text.strip() + "\n")]))
     return found[0].text if len(found) == 1 and _OPENS_SCRIPT.search(found[0].text) else None
-
-
-def has_broken_script(page: Page, listings: Sequence[Listing]) -> bool:
-    """Something starts as a script does, though no script could be read."""
-    return bool(_IMPORTS.search(page.text)) or any(
-        _OPENS_SCRIPT.match(each.text) and parsed(each.text) is None for each in listings
-    )
 
 
 def _one_line(diagnosis: Diagnosis, page: Page) -> str | None:

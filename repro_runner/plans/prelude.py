@@ -1,7 +1,6 @@
-"""The lines round a command: `cd` and `export` before it, and its own end after it."""
+"""The lines before a command that belong to it: `cd` and `export`."""
 
 import re
-from collections.abc import Sequence
 
 from classifier.parsing.facts.prompts import without_prompt
 
@@ -12,7 +11,6 @@ _SETTING = re.compile(rf"(?:export +[A-Za-z_]\w*|[A-Z_][A-Z\d_]*)={_VALUE}(?: +[
 _LOWER_CASE = re.compile(rf"[a-z]\w*={_VALUE}")
 _CD = re.compile(r"cd +[\w./~$-]+")
 _PROMPTS_FOLDER = re.compile(r"@[\w.-]+:([~/][\w./-]*)[$#]")
-_REST = re.compile(r"[ \t]*\r?\n\s{0,40}((?:-[a-z]+ |--[a-z]|[\w.=/-]+ +--[a-z]).*)")
 # An environment dump lists variables too, but nobody typed them.
 DUMPED = (
     "NVIDIA_",
@@ -22,16 +20,6 @@ DUMPED = (
     "NCCL_CUMEM_ENABLE=",
     "TORCHINDUCTOR_",
 )
-
-
-def rest_of(report: str, command: str, commands: Sequence[str]) -> str | None:
-    """The next line, if it holds more flags and is not a command of its own."""
-    end = command[-_SAME_START:].rpartition("  ")[2]
-    at = report.find(end)
-    found = _REST.match(report, at + len(end)) if at >= 0 else None
-    if not found or any(other.split()[0] == found[1].split()[0] for other in commands):
-        return None
-    return found[1]
 
 
 def prelude(report: str, command: str) -> list[str]:

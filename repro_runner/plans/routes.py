@@ -17,12 +17,13 @@ from repro_runner.plans.gaps import note_gaps
 from repro_runner.plans.hardware import refuse_several_nodes, refuse_several_nodes_in
 from repro_runner.plans.knowledge import known, last_part, value_of
 from repro_runner.plans.places import Checkout, Places, module_of
-from repro_runner.plans.prelude import prelude, rest_of
+from repro_runner.plans.prelude import prelude
 from repro_runner.plans.recipe import Recipe
 from repro_runner.plans.scripts import fit_script
 from repro_runner.steps import changed
 
 _MOST_CLIENTS = 3
+_NOTHING = "The report has no command or script that can be read: give a command."
 
 
 @dataclass(frozen=True)
@@ -61,24 +62,27 @@ class Router:
             return {**self._fuller(given), given: self._route(given, given=True)}
         if self.captured:
             return self._captured(self.captured)
-        routes, problems = {}, []
+        routes, problems = {}, {}
         for line in self.candidates.lines:
             try:
                 routes[line] = self._route(line, given=False)
             except CannotPlan as problem:
                 if (isinstance(problem, SeveralNodes) or line in self.candidates.answered) and not routes:
                     raise
-                problems.append(problem)
+                problems[line] = problem
         if not routes:
-            raise (problems[0] if problems else self.candidates.why_none)
-        if problems and next(iter(routes)) != self.candidates.lines[0]:
-            draft = next(iter(routes.values())).draft
-            bare = all(word.startswith("-") for word in self.candidates.lines[0].split()[1:])
-            harmless = bare or isinstance(problems[0], ShowsNoProgram)
-            passed = f"The report's first command is passed over. {problems[0]}"
-            draft.rewrites.append(passed) if harmless else draft.lacks(passed, questions.COMMAND)
-        for line, route in list(routes.items())[:1]:
-            self.candidates.note_doubts(line, list(routes), route.draft)
+            raise next(iter(problems.values()), CannotPlan(_NOTHING))
+        line, best = next(iter(routes.items()))
+        lines = [each for each in self.candidates.lines if not isinstance(problems.get(each), ShowsNoProgram)]
+        doubt = self.candidates.doubt(line, lines, best.steps[-1], best.draft)
+        if doubt and lines[0] != line:
+            doubt = f"The report's first command is passed over. {problems[lines[0]]}"
+        if (
+            doubt
+            and not self.candidates.confirmed
+            and set(best.draft.questions).isdisjoint(questions.OF_STEPS)
+        ):
+            best.draft.lacks(doubt, questions.CONFIRM)
         # What the reporter has named is not to be replaced by anything else.
         return {line: routes[line] for line in routes if line in self.candidates.answered} or routes
 
@@ -125,10 +129,6 @@ class Router:
         translator.inherited = set(translator.variables)
         steps = [] if given else self._compiled(line, translator)
         steps += translator.steps(line)
-        if not given and (rest := rest_of(passage, line, self.candidates.commands)):
-            draft.lacks(
-                f"The command is broken across lines, and may go on with {quote(rest)}.", questions.COMMAND
-            )
         return self._finished(steps, translator, line, given=given)
 
     def _finished(self, steps: list[Step], translator: Translator, line: str, *, given: bool) -> Route:
@@ -146,7 +146,7 @@ class Router:
                 "The report shows a client, and not the command that started its server.", questions.SERVER
             )
         if not given:
-            note_gaps(steps, translator.places, self.candidates.evidence, self.set_up)
+            note_gaps(steps, translator.places, self.set_up)
         return Route(steps, draft)
 
     def _compiled(self, line: str, translator: Translator) -> list[Step]:
@@ -187,14 +187,14 @@ class Router:
         if not clients:
             clients = self._clients(lines, translator)
         clients = [servers.as_client(client, serving.port, draft) for client in clients]
-        requested = servers.had_requests(self.report) or self.candidates.evidence.tells_of_requests
-        if not clients and requested and not given:
+        requested = servers.had_requests(self.report)
+        if not clients and requested and self.candidates.evidence.tells_of_requests and not given:
             draft.lacks(
                 "The report tells of a request, and has no command or script that sends it.",
                 questions.REQUEST,
             )
         elif not clients:
-            draft.doubts += ["The server was sent no request."] * servers.had_requests(self.report)
+            draft.doubts += ["The server was sent no request."] * requested
         then = "its clients run" if clients else "it has passed, as the report shows no client"
         draft.rewrites.append(f"It is a server: once it is ready on port {serving.port}, {then}.")
         return [

@@ -97,10 +97,7 @@ def _fitted(text: str, context: str, use: Use, places: Places, port: int | None)
         return text
     if use == "data" and text not in places.shown:
         if (new := places.path(text, "data")) == text and re.fullmatch(MODEL_ID, text):
-            draft.lacks(
-                f"The data set {quote(text)} is not in the repository's `paths`.",
-                questions.without(quote(text)),
-            )
+            draft.missing.append(f"The data set {quote(text)} is not in the repository's `paths`.")
         return new
     return places.path(text, use)
 

@@ -12,7 +12,9 @@ ERROR = "ValueError: the buffer is too small"
 
 
 def plan(*blocks):
-    report = "Version: 1.0.0\n\n" + "\n\nThen:\n\n".join(f"```\n{block}\n```" for block in blocks)
+    report = "Version: 1.0.0\n\n### To reproduce\n\n" + "\n\nThen:\n\n".join(
+        f"```\n{block}\n```" for block in blocks
+    )
     return make_plan(analyze(report), Options("acme/engine", recipe=RECIPE), report)
 
 
@@ -28,7 +30,7 @@ def traceback(file, line):
     "manifest",
     [
         "services:\n  a:\n    image: acme/engine:1\n    environment:\n      - A=1\n"
-        "    command: >\n      --size 3\n      # --slow\n      --fast\n    ipc: host",
+        "    command: >\n      # --slow\n      --size 3\n      --fast\n    ipc: host",
         'image: acme/box\nenvironment:\n  A: "1"\nentrypoint: engine serve\n'
         'command: ["--size", "3", "--fast"]',
         "containers:\n- name: a\n  image: acme/box\n  command:\n  - engine\n  - serve\n"
@@ -57,9 +59,12 @@ def test_the_command_that_agrees_with_the_crash_is_taken(crash):
     ("blocks", "missing"),
     [
         (["python a.py --size 2", f"Namespace(size=1)\n{ERROR}"], "another `--size`"),
-        (["python a.py", traceback("other.py", "main(size)")], "starts in `other`"),
+        (["python a.py", traceback("other.py", "main(size)")], "traceback runs `main(size)`"),
         (["./pack -n 1", "./solve -n 2", ERROR], "does not tell this command from `./pack -n 1`"),
-        (["./pack --out a.x", f"./solve -m a.x\n{ERROR}"], "which an earlier step makes"),
+        (
+            ["./pack --out a.x", f"./solve -m a.x\n{ERROR}"],
+            "does not tell this command from `./pack --out a.x`",
+        ),
     ],
 )
 def test_a_command_that_may_not_be_the_one_is_said_to_be_so(blocks, missing):

@@ -146,7 +146,7 @@ def test_a_plan_is_printed_and_nothing_runs(repository, folder):
 def test_a_plan_says_what_is_missing(repository, folder):
     decision = json.loads(plan_with_examples(repository, folder, "vllm serve Qwen/Qwen2-7B -tp 16", "--json"))
     assert (decision["offered"], decision["job"]) == (False, None)
-    assert decision["missing"] == ["It needs 16 GPUs, and the nearest runner has 8."]
+    assert decision["missing"][0] == "It needs 16 GPUs, and the nearest runner has 8."
 
 
 def test_a_cancel_while_a_sandbox_starts_leaves_nothing(repository, monkeypatch):

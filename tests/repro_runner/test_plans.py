@@ -36,7 +36,7 @@ CUDA_ERROR = "RuntimeError: CUDA error: an illegal memory access was encountered
 
 
 def plan(typed, error="ValueError: the buffer is too small", about="engine==1.2.0", **options):
-    report = f"{about}\n\n```\n{typed}\n{error}\n```\n"
+    report = f"{about}\n\nIt fails to start:\n\n```\n{typed}\n{error}\n```\n"
     given = {"recipe": RECIPE, "runners": RUNNERS, "files_at": lambda revision: FILES, **options}
     return make_plan(analyze(report), Options("https://example.com/acme/engine.git", **given), report)
 
@@ -163,7 +163,7 @@ def test_sessions_and_cells_become_a_script(typed):
         ({"typed": "$ engine serve a/b", "runners": {"cpu": RUNNERS["cpu"]}}, "has `a/b`", True),
         (
             {"typed": '$ engine serve acme/x\nINFO: "POST /v1 HTTP/1.1" 500'},
-            "no command or script that sends it",
+            "The plan sends no request",
             True,
         ),
         ({"typed": "$ curl localhost:8000/v1"}, "not the command that started its server", True),
@@ -185,7 +185,7 @@ def test_sessions_and_cells_become_a_script(typed):
         ({"typed": "$ engine serve s3://acme/x"}, "reads `s3://acme/x`", True),
         ({"typed": "import engine, mine\nengine.fit(mine)"}, "imports `mine`,", True),
         ({"typed": "import engine\nengine.fit('URI_HERE')"}, "`URI_HERE` is a blank", True),
-        ({"typed": "import engine\ndef go():\nengine.fit()\nengine.stop()\ngo()"}, "not valid Python", False),
+        ({"typed": "import engine\ndef go():\nengine.fit()\nengine.stop()\ngo()"}, "can be read", False),
         ({"typed": "$ python own.py --fast\nimport engine\nengine.fit()"}, "The file `own.py`", True),
         ({"typed": "$ python convert.py [file]"}, "`[file]` is a blank", True),
         ({"typed": "$ pytest own.py::test_a\nimport os\nos.fork()"}, "The file `own.py`", True),
@@ -194,7 +194,7 @@ def test_sessions_and_cells_become_a_script(typed):
         ({"typed": "$ engine serve acme/x --disaggregation-mode decode"}, "other servers", True),
         (
             {"typed": 'import engine\nengine.go()\n\n  File "a.py", line 9, in <module>\n    engine.fit(3)'},
-            "the traceback runs `engine.fit(3)`",
+            "The traceback runs `engine.fit(3)`",
             True,
         ),
     ],

@@ -23,9 +23,9 @@ TWO = ["./solve -n 1", "./solve -n 2"]
 @pytest.mark.parametrize(
     ("blocks", "question", "reply", "command"),
     [
-        ([], questions.ANYTHING, "I ran `./solve -n 4`", "./solve -n 4"),
-        (TWO, questions.COMMAND, "`./solve -n 1`", "./solve -n 1"),
-        (TWO, questions.COMMAND, "```\n./solve -n 2\n```", "./solve -n 2"),
+        ([], questions.COMMAND, "I ran `./solve -n 4`", "./solve -n 4"),
+        (TWO, questions.CONFIRM, "`./solve -n 1`", "./solve -n 1"),
+        (TWO, questions.CONFIRM, "```\n./solve -n 2\n```", "./solve -n 2"),
         (["./solve -n $SIZE"], questions.COMMAND, "```\nexport A=1\n./solve -n 8\n```", "A=1 ./solve -n 8"),
         (
             ["./solve --model /data/x"],
@@ -41,7 +41,7 @@ TWO = ["./solve -n 1", "./solve -n 2"]
         ),
         (
             [WHOLE, "import engine\nengine.pack()"],
-            questions.SCRIPT,
+            questions.CONFIRM,
             f"```\n{WHOLE}```",
             "python reproduce.py",
         ),
@@ -65,15 +65,19 @@ def test_a_version_alone_is_an_answer(reply):
 def test_other_comments_are_no_answer(reply):
     made = plan(["./solve -n $SIZE"], reply)
     assert made.missing
-    assert made.question == questions.COMMAND
+    assert made.question in (questions.COMMAND, questions.CONFIRM)
 
 
 @pytest.mark.parametrize(
     ("words", "command", "question"),
     [
-        ("It dies after ten requests.", "vllm serve a/b", questions.REQUEST),
+        ("It dies after ten requests.", "vllm serve a/b", questions.CONFIRM),
+        ("It dies.", "vllm serve a/b", questions.CONFIRM),
+        ("A request kills it.", '$ vllm serve a/b\nINFO: "POST /v1 HTTP/1.1" 500', questions.REQUEST),
+        ("It dies after some hours.", "$ vllm serve a/b\n$ curl localhost:8000/v1", questions.CONFIRM),
+        ("It dies.", "$ vllm serve a/b\n$ curl localhost:8000/v1", None),
         ("It dies while it starts.", "vllm serve a/b", None),
-        ("Change the example to use two layers.", "python train.py", questions.SCRIPT),
+        ("Change the example to use two layers.", "python train.py", questions.CONFIRM),
     ],
 )
 def test_a_step_that_is_only_told_of_is_asked_for(words, command, question):
@@ -84,9 +88,51 @@ def test_a_step_that_is_only_told_of_is_asked_for(words, command, question):
     ("blocks", "question"),
     [
         (["$ python engine.server --fast"], questions.COMMAND),
-        (["$ python a.py", "<ipython-input-1-1f9f> in <module>()\n----> 1 solve(it)"], questions.ANYTHING),
+        (["$ python a.py", "<ipython-input-1-1f9f> in <module>()\n----> 1 solve(it)"], questions.CONFIRM),
         (["vllm serve a/b", "$ bench --api-base http://0.0.0.0:8000 -n $COUNT"], questions.REQUEST),
     ],
 )
 def test_a_command_that_cannot_be_all_that_ran_is_not_offered(blocks, question):
     assert plan(blocks).question == question
+
+
+@pytest.mark.parametrize(
+    ("replies", "confirmed"),
+    [
+        (["yes"], True),
+        (["Yes, that's it. Thanks!"], True),
+        ([Post("Same here.", False), "`yes`"], True),
+        ([Post("yes", False)], False),
+        ([Post("Did you try a newer driver?", False), "yes"], False),
+        (["Yes, but only with the other file"], False),
+        (["no"], False),
+    ],
+)
+def test_only_the_reporters_plain_yes_confirms_a_draft(replies, confirmed):
+    made, draft = plan(TWO, *replies), plan(TWO)
+    assert (made.question, not made.missing) == (None if confirmed else questions.CONFIRM, confirmed)
+    assert made.job.targets == draft.job.targets
+
+
+def test_a_yes_does_not_supply_what_is_absent():
+    assert plan(TWO, "yes", version="").question == questions.VERSION
+
+
+def test_a_request_in_a_reply_completes_a_server():
+    made = plan(["vllm serve a/b"], "```\ncurl localhost:8000/v1\n```")
+    assert (made.question, len(made.job.targets[0].steps[0].serving.clients)) == (None, 1)
+
+
+@pytest.mark.parametrize(
+    ("lead", "between", "offered"),
+    [
+        ("Last week:", "One.\n\nTwo.\n\nThree.", False),
+        ("Last week:", "It prints:", True),
+        ("### To reproduce", "One.\n\nTwo.\n\nThree.", True),
+    ],
+)
+@pytest.mark.parametrize("steps", ["./solve -n 1", WHOLE])
+def test_steps_are_offered_only_when_something_ties_them_to_the_crash(steps, lead, between, offered):
+    report = f"Version: 1.0.0\n\n{lead}\n\n```\n{steps}\n```\n\n{between}\n\n```\n{ERROR}\n```"
+    made = make_plan(analyze(report), Options("acme/engine"), report)
+    assert made.question == (None if offered else questions.CONFIRM)

@@ -83,6 +83,6 @@ def test_the_project_may_go_by_another_name_or_by_none(package, words, version):
     ],
 )
 def test_a_script_is_put_together_from_its_parts(words, script, beside):
-    made = plan(f"I have tiny 1.0.0.\n\n{words}")
+    made = plan(f"I have tiny 1.0.0.\n\n### To reproduce\n\n{words}")
     files = {name: text.replace("\n\n", "\n") for name, text in made.job.files.items()}
     assert (files, made.missing) == ({"reproduce.py": script, **beside}, [])

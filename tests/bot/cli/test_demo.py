@@ -31,6 +31,7 @@ def test_the_demo_diagnoses_reproduces_and_ends_when_not_at_a_terminal(tmp_path,
     assert ("no sandbox" in output, "sandbox: bubblewrap" in output) == (bare, not bare)
     assert "Inferred from the trace: v0.8.0." in output
     assert "(likely fix, released in v0.9.0)" in output
+    assert "To the reporter" not in output and "cannot do as" not in output
     assert "Long prompts crash" in output.partition("$ crashbot queue")[2]
     assert list(tmp_path.iterdir()) == []
 

@@ -17,6 +17,11 @@ pytestmark = pytest.mark.usually_on("sqlite")
 SCRIPT = "This is enough:\n\n```python\nimport os\nimport app\nprint(os.getcwd())\n```\n"
 
 
+def with_script(command, script=SCRIPT):
+    """A traceback's line that the script lacks would leave the plan a draft."""
+    return report(command, script).replace("    import flash_attn\n", "")
+
+
 def argv(run):
     return run.plan.job.targets[0].steps[-1].argv
 
@@ -89,14 +94,14 @@ def test_a_strangers_command_does_not_become_the_bare_one(world):
 @pytest.mark.parametrize(
     "after",
     [
-        report("python other.py", SCRIPT),
-        report("SEED=1 python new.py", SCRIPT),
-        report("python new.py", SCRIPT.replace("getcwd", "getuid")),
+        with_script("python other.py"),
+        with_script("SEED=1 python new.py"),
+        with_script("python new.py", SCRIPT.replace("getcwd", "getuid")),
     ],
     ids=["command", "variable", "script"],
 )
 def test_after_a_change_the_plan_is_shown_again_with_an_id(world, after, bot_has_seen_it):
-    issue = world.file(report("python new.py", SCRIPT))
+    issue = world.file(with_script("python new.py"))
     assert "os.getcwd()" in issue.bot_comments[0].body
     assert "runs the reporter's script" in issue.bot_comments[0].body
     if bot_has_seen_it:
