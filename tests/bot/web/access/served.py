@@ -66,6 +66,10 @@ class Browser(requests.Session):
     def visit(self, path, **options):
         return self.get(self.url + path, **{"allow_redirects": False, "timeout": 60} | options)
 
+    def our_cookies(self):
+        """The stand-in sets one too, and shares the host."""
+        return [cookie.name for cookie in self.cookies if "crashbot" in cookie.name]
+
     def roles(self):
         return self.visit("/").json()["roles"]
 

@@ -76,7 +76,7 @@ def test_behind_a_proxy_that_ends_tls(proxied, repo, login):
         assert browser.submit(path, browser.token(), headers={"Referer": referrer}).status_code == status
     left = browser.submit("/logout", browser.token(), headers={"Referer": PUBLIC_URL + path})
     assert cookies_set(left)["__Host-crashbot"] == flags
-    assert not browser.cookies
+    assert not browser.our_cookies()
 
 
 def test_no_header_changes_the_servers_address(proxied):

@@ -124,7 +124,7 @@ def test_a_session_works_on_every_server_and_signing_out_ends_it_on_all(github, 
         assert copy.roles() == {repo.full_name: "WRITE"}
         left = browser.submit("/logout", token)
         assert "You are signed out" in browser.visit(left.headers["Location"]).text
-        assert (is_signed_out(copy), list(browser.cookies), database.run(sessions.select())) == (True, [], [])
+        assert (is_signed_out(copy), browser.our_cookies(), database.run(sessions.select())) == (True, [], [])
         assert browser.submit("/logout", token).status_code == 303
 
 
@@ -145,8 +145,8 @@ def test_signing_out_needs_no_database(site, browser, monkeypatch):
     def unavailable(*_):
         raise sa.exc.OperationalError("", None, Exception("database is locked"))
 
-    monkeypatch.setattr(site.database, "run", unavailable)
-    assert (browser.submit("/logout", None).status_code, list(browser.cookies)) == (303, [])
+    monkeypatch.setattr(site.database.engine, "connect", unavailable)
+    assert (browser.submit("/logout", None).status_code, browser.our_cookies()) == (303, [])
 
 
 @pytest.mark.parametrize("path", ["/absent", "/acme/absent", "/"])
