@@ -12,7 +12,6 @@ from bot.issues.label_choices import family_labels
 from bot.issues.reconcile import HALF_DONE, own_comment
 from bot.jobs.context import Context
 from bot.settings.repository import RepositorySettings
-from bot.store.issues import IssueRecord
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +44,7 @@ def recall_issue(context: Context, number: int, settings: RepositorySettings) ->
         if not context.job.arguments.get("opened"):
             columns["comment_id"] = DELETED_COMMENT
     if columns:
-        record = IssueRecord(context.database, repository.id, number)
+        record = context.issue_record(number)
         record.ensure(issue)
         record.update(**columns)
 

@@ -168,8 +168,10 @@ class _Mirror:
         }
         self._git("init", "--bare", "--template=")
         options = ["--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--quiet"]
+        if partial:
+            options.append(_FILTER)
         wanted = [f"+{ref}:{ref}" for ref in refs]
-        self._git("fetch", *options, *[_FILTER] * partial, "--", "github", *wanted, watch=watch, **remote)
+        self._git("fetch", *options, "--", "github", *wanted, watch=watch, **remote)
         self._git("symbolic-ref", "HEAD", f"refs/heads/{repository.default_branch}")
         self._git("gc", "--auto", "--quiet")
 

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from bot.cli.reports import read_report
 from bot.cli.show_plan import plan_as_json, show_plan
 from bot.cli.show_repro import progress, show_result
+from bot.core.words import counted
 from classifier import analyze
 from classifier.project import BUILT_IN
 from repro_runner import Options, Plan, Result, assets, make_plan, run_job
@@ -151,9 +152,7 @@ def _on_this_machine(plan: Plan) -> Plan:
         return plan
     lacking = [f"This machine does not have `{name}`." for name in assets.absent(job)]
     if not job.gpus_guessed and job.gpus > (found := len(find_gpus())):
-        lacking.append(
-            f"It needs {job.gpus} GPU{'s' * (job.gpus > 1)}, and this machine has {found or 'none'}."
-        )
+        lacking.append(f"It needs {counted(job.gpus, 'GPU')}, and this machine has {found or 'none'}.")
     return replace(plan, missing=[*plan.missing, *lacking])
 
 

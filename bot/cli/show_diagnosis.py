@@ -98,7 +98,7 @@ def _show_facts(console: Console, diagnosis: Diagnosis) -> None:
         "Evidence": [
             line for line in crash.evidence if line.removeprefix(f"{crash.type}: ") not in crash.excerpt
         ],
-        "Signature": [crash.signature + " (generic)" * crash.generic],
+        "Signature": [f"{crash.signature} (generic)" if crash.generic else crash.signature],
         "Tests": crash.tests[:_TESTS_SHOWN] + more_tests,
         "Command": facts.commands[:1],
         "Revisions": [f"good {facts.good or '?'}, bad {facts.bad or '?'}"] if facts.good or facts.bad else [],

@@ -69,7 +69,16 @@ def _obey(commands: Sequence[Command], context: Context, number: int, record: Co
     role = context.repository.role(comment.author)
     if role == Role.ANYONE and record.count_in_last_hour(comment.author) >= STRANGERS_COMMENTS_AN_HOUR:
         return
-    call = Call(context, settings, number, comment.author, role, "", comment.written_at, comment.id)
+    call = Call(
+        context,
+        settings,
+        number,
+        comment.author,
+        role,
+        key="",
+        asked_at=comment.written_at,
+        comment_id=comment.id,
+    )
     if only_cancelling:
         # A run that began earlier must still be stoppable. With no record, nothing is answered.
         with suppress(Declined):

@@ -42,7 +42,7 @@ def duplicate_claim(match: Earlier) -> str:
     claim = "Duplicate" if match.certainty == "confirmed" else "Likely duplicate"
     # GitHub takes "Duplicate of #N" for a command, so the words are set apart from the number.
     headline = f"**{claim}:** {_mention(match)}"
-    theirs = code_span(match.version or "", 60) + " (inferred from the trace)" * match.inferred
+    theirs = code_span(match.version or "", 60) + (" (inferred from the trace)" if match.inferred else "")
     if match.reply and match.gist:
         reply = link("A maintainer's reply", match.reply)
         outcome = "solved it for that reporter" if match.reply_confirmed else "closed it"

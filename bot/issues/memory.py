@@ -28,13 +28,19 @@ def memory_of(context: Context, settings: RepositorySettings, *, with_releases: 
     database, repository = context.database, context.repository
     layout = cache(partial(current_layout, database, repository, context.history))
     source = Source(context, layout) if settings.read_source and context.mirrors else None
-    if not with_releases:
-        return Memory(database, repository.id, settings, layout, None, context.takes_commands, source=source)
-    releases = Releases(database, repository.id, context.history, repository.full_name.partition("/")[2])
-    replies = partial(with_reply, repository)
-    return Memory(
-        database, repository.id, settings, layout, releases, context.takes_commands, replies, source
+    memory = partial(
+        Memory,
+        database,
+        repository.id,
+        settings,
+        layout,
+        takes_commands=context.takes_commands,
+        source=source,
     )
+    if not with_releases:
+        return memory()
+    releases = Releases(database, repository.id, context.history, repository.full_name.partition("/")[2])
+    return memory(releases=releases, with_reply=partial(with_reply, repository))
 
 
 def read_ending(context: Context, snapshot: Snapshot, before: Row | None) -> Ending:

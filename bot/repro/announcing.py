@@ -27,7 +27,7 @@ def announce(context: Context, runs: Runs, run: Run) -> None:
         return
     comment = OwnComment(context, run.number, f"run-{run.id}")
     reproduced = run.result is not None and run.result.verdict == "reproduced"
-    news = f"{run.status}{' reproduced' * reproduced}{' cancelled' * bool(run.cancelled_by)}"
+    news = run.status + (" reproduced" if reproduced else "") + (" cancelled" if run.cancelled_by else "")
     settings = stored_settings(context) if news == run.announced else current_settings(context)
     if settings.shadow:
         return

@@ -63,10 +63,10 @@ class Commits:
             return revision
         if revision.or_default:
             return None
-        hint = f" For a pull request, write {code_span('#' + revision.ref, 80)}." * revision.ref.isdigit()
-        raise Declined(
-            f"{code_span(revision.ref, 80)} is not a branch, tag or commit of this repository.{hint}"
-        )
+        reason = f"{code_span(revision.ref, 80)} is not a branch, tag or commit of this repository."
+        if revision.ref.isdigit():
+            reason += f" For a pull request, write {code_span('#' + revision.ref, 80)}."
+        raise Declined(reason)
 
     def _find(self, ref: str) -> str | None:
         if ref == "HEAD":

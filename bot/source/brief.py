@@ -21,12 +21,12 @@ class Lacked:
     name: str
     # `unreleased`: only the default branch has it.
     state: Literal["added", "removed", "unreleased"]
-    # The release that added or removed it. None when only the default branch has that change.
-    release: str | None
-    last_with_it: str | None
     # A file that has it, and at which commit.
     path: str
     commit: str
+    # The release that added or removed it. None when only the default branch has that change.
+    release: str | None = None
+    last_with_it: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +151,7 @@ ERRORS = {
 class Links:
     """Addresses under a repository's web page. Without one they are empty."""
 
-    home: str | None = None
+    page: str | None = None
 
     def line(self, commit: str | None, path: str, line: int | None = None) -> str:
         return self._under(f"blob/{commit}/{quote(path)}{f'#L{line}' if line else ''}")
@@ -160,4 +160,4 @@ class Links:
         return self._under(f"pull/{mention.pull}" if mention.pull else f"commit/{mention.commit}")
 
     def _under(self, path: str) -> str:
-        return f"{self.home}/{path}" if self.home else ""
+        return f"{self.page}/{path}" if self.page else ""

@@ -117,12 +117,12 @@ def _keyword(checkout: Checkout, clues: Clues, theirs: str, name: str, callee: s
         return None
     defines = re.compile(rf"class {called.owner}\b" if called.owner else rf"def {function}\(")
     files = {path: blob for path, blob in checkout.files(theirs).items() if is_python(path) and _ours(path)}
-    homes = [path for path, blob in files.items() if defines.search(checkout.git.text(blob))]
-    if len(homes) != 1:
+    defining = [path for path, blob in files.items() if defines.search(checkout.git.text(blob))]
+    if len(defining) != 1:
         return None
-    home = homes[0].rpartition("/")[2]
+    file_name = defining[0].rpartition("/")[2]
     return _Search(
-        lambda path: path.rpartition("/")[2] == home and _ours(path),
+        lambda path: path.rpartition("/")[2] == file_name and _ours(path),
         lambda _, text: _takes(text, called, name),
     )
 
@@ -210,18 +210,23 @@ class _Timeline:
             if low == len(releases) or not (theirs or self._at(releases[low].commit) is False):
                 return None
             first = self._first(releases[low:], True)
-            return Lacked(kind, name, "added", first.tag, None, path, releases[-1].commit) if first else None
+            return (
+                Lacked(kind, name, "added", path, releases[-1].commit, release=first.tag) if first else None
+            )
         if path is None:
             return None
         if path := self._at(tip):
-            return Lacked(kind, name, "unreleased", None, None, path, tip)
+            return Lacked(kind, name, "unreleased", path, tip)
         for had in _back_from(before):
             if self._at(releases[had].commit):
                 if not (gone := self._first(releases[had:], False)):
                     return None
                 last = releases[releases.index(gone) - 1]
-                path = self._at(last.commit)
-                return Lacked(kind, name, "removed", gone.tag, last.tag, path, last.commit) if path else None
+                if not (path := self._at(last.commit)):
+                    return None
+                return Lacked(
+                    kind, name, "removed", path, last.commit, release=gone.tag, last_with_it=last.tag
+                )
         return None
 
     def _first(self, releases: list[Release], present: bool) -> Release | None:

@@ -84,18 +84,18 @@ class Groups:
         ):
             return
         this = {"repository_id": self._repository_id, "number": number}
-        housemate = self._any_group(own_group)
+        same_signature = self._any_group(own_group)
         ends = [number, duplicate_of] if duplicate_of else [number]
         linked = self._groups("duplicate_of", *ends)
         if not (linked or duplicate_of or (before and before.duplicate_of)):
             self._database.update(
-                issues, this, own_group=own_group, group_id=min(housemate, default=own_group)
+                issues, this, own_group=own_group, group_id=min(same_signature, default=own_group)
             )
         else:
             linked |= self._groups("number", *ends)
             # Without a group until the end, so that a job that is cut short here does it all again.
             self._database.update(issues, this, own_group=own_group, duplicate_of=duplicate_of, group_id=None)
-            self._regroup(linked | housemate, number)
+            self._regroup(linked | same_signature, number)
         # Another job may have moved a neighbour meanwhile. Whichever of the two looks last sees both.
         neighbours = self._any_group(own_group, but=number)
         neighbours |= self._groups("duplicate_of", number) | self._groups("number", *ends)

@@ -28,7 +28,7 @@ CAUGHT_UP = "caught up"
 
 
 class Mark:
-    """A time up to which something is done. It never moves back, whoever writes last."""
+    """A time up to which something is done. To advance it never moves it back, whoever writes last."""
 
     def __init__(self, database: Database, name: str) -> None:
         self._database = database
@@ -48,6 +48,9 @@ class Mark:
             self._database.run(
                 marks.update().where(marks.c.name == self._name, marks.c.at < at).values(at=at)
             )
+
+    def overwrite(self, at: float) -> None:
+        self._database.upsert(marks, name=self._name, at=at)
 
 
 def caught_up_at(database: Database) -> float | None:

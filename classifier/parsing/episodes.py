@@ -33,16 +33,16 @@ class Episode:
 
 def find_episodes(page: Page, clues: list[Clue], judge: Judge) -> list[Episode]:
     episodes: list[Episode] = []
-    home: dict[int, Episode] = {}
+    episode_of: dict[int, Episode] = {}
     for clue in clues:
-        if clue.cause and id(clue.cause) in home:
-            episode = home[id(clue.cause)]
+        if clue.cause and id(clue.cause) in episode_of:
+            episode = episode_of[id(clue.cause)]
         elif episodes and _belongs(page, episodes[-1], clue, judge):
             episode = episodes[-1]
         else:
             episodes.append(episode := Episode())
         episode.add(clue)
-        home[id(clue)] = episode
+        episode_of[id(clue)] = episode
     return episodes
 
 

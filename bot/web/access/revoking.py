@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from bot.store.database import Database
 from bot.store.sessions import Sessions
-from bot.store.upkeep import Mark, marks
+from bot.store.upkeep import Mark
 
 _REVOKED = "authorization revoked"
 
@@ -21,7 +21,7 @@ class Revocation(BaseModel):
     def carry_out(self, database: Database) -> None:
         Sessions(database).end_all_of(self.sender.login)
         # Set even if it is earlier than the last, since only a change matters.
-        database.upsert(marks, name=_REVOKED, at=time.time())
+        Mark(database, _REVOKED).overwrite(time.time())
 
 
 def last_revocation(database: Database) -> float | None:

@@ -55,5 +55,5 @@ def test_commands_are_no_part_of_the_report():
 
 
 def test_options():
-    wish, _ = parse_options("--ref=v1 --runs 3 --gpus 0 --runner a100 --deep -- `pytest --runs 9 -- x`")
-    assert wish == RunOptions("v1", 3, 0, "a100", deep=True, command="pytest --runs 9 -- x")
+    options, _ = parse_options("--ref=v1 --runs 3 --gpus 0 --runner a100 --deep -- `pytest --runs 9 -- x`")
+    assert options == RunOptions("v1", 3, 0, "a100", deep=True, command="pytest --runs 9 -- x")

@@ -36,9 +36,9 @@ def test_a_failed_jobs_log_is_read(bot, github, repo, allow_actions):
 def test_a_log_that_is_not_read_costs_nothing_else(bot, github, hub, repo, crashes, allow_actions, why):
     if why != "no permission":
         allow_actions()
-    home = hub.create_repository(f"{repo.full_name}-private") if why == "another repository" else repo
-    link = github.actions.add_ended(home, LOG, "success" if why == "it passed" else "failure")
+    ran_in = hub.create_repository(f"{repo.full_name}-private") if why == "another repository" else repo
+    link = github.actions.add_ended(ran_in, LOG, "success" if why == "it passed" else "failure")
     before = github.faults.matching("/artifact-storage/")
-    disguised = link.replace(home.full_name, repo.full_name)
+    disguised = link.replace(ran_in.full_name, repo.full_name)
     assert bot.file(repo, f"{link} {disguised}\n\n{crashes.no_family}").labels == ["crash"]
     assert github.faults.matching("/artifact-storage/") == before

@@ -169,7 +169,7 @@ def test_quiet_stops_every_write_until_it_is_undone(bot, hub, repo, crashes):
 
 
 @one_database
-def test_a_correction_needs_no_comment_and_the_same_act_counts_once(bot, repo):
+def test_a_correction_needs_no_comment_and_the_same_one_counts_once(bot, repo):
     issue = bot.file(repo, lease())
 
     def correct(source, method, *arguments):

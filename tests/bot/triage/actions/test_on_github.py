@@ -52,7 +52,7 @@ def test_an_assignee_whom_github_ignores(bot, github, hub, repo, me):
 
 
 @one_database
-def test_acts_reach_github_in_their_order(bot, github, repo, me):
+def test_actions_reach_github_in_their_order(bot, github, repo, me):
     issue = bot.file(repo, lease())
     github.faults.add(Fault("^POST .*/assignees", 502))
     me.do("assign", issue, login="ann")
@@ -197,7 +197,7 @@ def test_an_undo_that_github_refused_can_be_tried_again(bot, repo, me):
         assert issue.assignees == me.sees(issue).assignees == assignees
 
 
-def test_an_act_goes_with_its_issue_and_its_repository(bot, github, hub, database, repo, me):
+def test_an_action_goes_with_its_issue_and_its_repository(bot, github, hub, database, repo, me):
     issue = bot.file(repo, lease())
     github.faults.add(Fault("^POST .*/comments", 502))
     taken = me.do("ask", issue, text="Which cluster?")
