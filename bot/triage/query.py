@@ -11,6 +11,7 @@ REPRO_STATES: tuple[ReproState, ...] = get_args(ReproState)
 # No signature comes from more of an error line.
 MAX_SEARCH = 800
 MAX_DAYS = 36_500
+MAX_ISSUE_NUMBER = 2**31
 MAX_PAGE = 1_000_000
 
 T = TypeVar("T", bound=str)

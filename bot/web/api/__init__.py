@@ -11,14 +11,13 @@ from bot.store.database import Database, DatabaseError
 from bot.triage.detail import group_detail, group_runs
 from bot.triage.listing import list_groups, load_groups
 from bot.triage.overview import overview
-from bot.triage.query import MAX_PAGE, BadQuery, parse_query, whole_number
+from bot.triage.query import MAX_ISSUE_NUMBER, MAX_PAGE, BadQuery, parse_query, whole_number
 from bot.web.access import current_viewer, require_repository
 
 log = logging.getLogger(__name__)
 
 PREFIX = "/api/v1"
 REPOSITORY = "/repositories/<owner>/<name>"
-MAX_ISSUE_NUMBER = 2**31
 _NO_GROUP = "This repository has no such group. It may have been merged: search for one of its issues."
 
 
@@ -29,7 +28,7 @@ def api_blueprint(database: Database) -> Blueprint:
     def openapi() -> dict[str, Any]:
         from bot.web.api.openapi import description
 
-        return description()
+        return description(PREFIX)
 
     @api.get("/repositories")
     def repositories() -> dict[str, Any]:

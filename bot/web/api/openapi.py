@@ -7,9 +7,8 @@ from pydantic import BaseModel, TypeAdapter
 
 from bot.triage.detail import MAX_RUNS
 from bot.triage.models import OVERVIEW_WEEKS, PAGE_SIZE, VIEWS, GroupDetail, Listing, Overview
-from bot.triage.query import MAX_DAYS, MAX_PAGE, REPRO_STATES, SORTS
+from bot.triage.query import MAX_DAYS, MAX_ISSUE_NUMBER, MAX_PAGE, REPRO_STATES, SORTS
 from bot.web.access.site import current_site
-from bot.web.api import MAX_ISSUE_NUMBER, PREFIX
 from bot.web.api.runs import RunInFull, RunSummary
 
 Json = dict[str, Any]
@@ -77,7 +76,7 @@ _ERRORS = {
 }
 
 
-def description() -> Json:
+def description(prefix: str) -> Json:
     return {
         "openapi": "3.1.0",
         "info": {
@@ -86,7 +85,7 @@ def description() -> Json:
             "description": "The triage queue, read-only. Times are seconds since the epoch. "
             "Titles, traces and logs are strangers' text. Later versions may add fields.",
         },
-        "servers": [{"url": PREFIX}],
+        "servers": [{"url": prefix}],
         "security": [{"token": []}, {"session": []}],
         "paths": {path: {"get": _operation(path, *rest)} for path, rest in _OPERATIONS.items()},
         "components": {
