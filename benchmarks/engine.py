@@ -5,7 +5,8 @@
 
 The two take turns, each on a new database, and the medians are printed. Write limits are off.
 
-    backlog   new crash reports and comments on them arrive while the worker is paused, and it then goes on
+    backlog   new crash reports, each with a comment, arrive while the worker is paused, and it then goes on
+    reports   the same with reports alone, so that no two deliveries are about one issue
     acks      deliveries arrive at a steady rate while the worker works
     install   the App is installed on many repositories, and issues are then opened in another installation;
               this version only, beside its own idle wait
@@ -59,17 +60,18 @@ class Trial:
         self._live = self._hub.create_repository("another/project")
         self._live_waits()
 
-    def backlog(self, count: int) -> dict[str, float]:
+    def backlog(self, count: int, *, comments: bool = True) -> dict[str, float]:
         self._worker.suspend()
         try:
-            issues, _ = self._send(count, 10 * RATE)
+            issues, _ = self._send(count, 10 * RATE, comments=comments)
         finally:
             self._worker.resume()
         began, spent = time.time(), sum(self._worker.cpu_times()[:2])
         self._settle(issues)
+        name = "backlog" if comments else "reports"
         return {
-            "backlog: seconds to drain": self._github.faults.requests[-1].at - began,
-            "backlog: worker's processor seconds": sum(self._worker.cpu_times()[:2]) - spent,
+            f"{name}: seconds to drain": self._github.faults.requests[-1].at - began,
+            f"{name}: worker's processor seconds": sum(self._worker.cpu_times()[:2]) - spent,
         }
 
     def acks(self, count: int) -> dict[str, float]:
@@ -105,12 +107,13 @@ class Trial:
             time.sleep(0.5)
         return waits
 
-    def _send(self, count: int, rate: float) -> tuple[list[Issue], list[float]]:
+    def _send(self, count: int, rate: float, *, comments: bool = True) -> tuple[list[Issue], list[float]]:
         people, first, webhooks = self._people, len(self._people.issues), self._hub.webhooks
         with webhooks.held() as deliveries:
             for _ in range(count // 2):
                 people.open_crash()
-                self._hub.comment(people.issues[-1], "Same here.")
+                if comments:
+                    self._hub.comment(people.issues[-1], "Same here.")
         requests = [encoded(delivery, webhooks.secret) for delivery in deliveries]
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             return people.issues[first:], pool.submit(send_load, self._port, requests, rate).result()
@@ -133,7 +136,9 @@ def measure(code: Path, options: argparse.Namespace, *, install: bool) -> dict[s
         server = BotServer(github, folder, **settings)
         server.environment["PYTHONPATH"] = str(code.resolve())
         trial = Trial(github, stack.enter_context(server))
-        figures = trial.backlog(options.jobs) | trial.acks(options.jobs) if options.jobs else {}
+        figures: dict[str, float] = {}
+        if jobs := options.jobs:
+            figures = trial.backlog(jobs) | trial.backlog(jobs, comments=False) | trial.acks(jobs)
         return figures | (trial.install(options.repositories) if install and options.repositories else {})
 
 

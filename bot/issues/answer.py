@@ -58,8 +58,8 @@ class Change:
 
     def brings_crash(self, snapshot: Snapshot) -> bool:
         """On an older issue, only a text that itself brings a crash is a reason to speak up."""
-        if self.new_body:
-            return shows_crash(snapshot.issue.body, snapshot)
+        if self.new_body and shows_crash(snapshot.issue.body, snapshot):
+            return True
         return any(shows_crash(c.body, snapshot) for c in snapshot.comments if c.id == self.new_comment)
 
 
@@ -187,9 +187,9 @@ class _Triage:
         return invited, invited or answered
 
     def _account_behind(self) -> Account | None:
-        """Whoever has just brought a crash in a comment, or else the reporter."""
+        """Whoever has brought a crash to an earlier issue in a comment, or else the reporter."""
         snapshot, issue = self._snapshot, self._issue
-        for comment in snapshot.comments:
+        for comment in () if self._change.opened else snapshot.comments:
             if (
                 comment.id == self._change.new_comment
                 and comment.author

@@ -100,6 +100,8 @@ def run(stop: threading.Event) -> int:
     analyze('Traceback (most recent call last):\n  File "a.py", line 1, in f\nRuntimeError: warm-up')
     # A full collection would hold the interpreter while it walks all that was loaded.
     gc.freeze()
+    # A job makes thousands of objects, and nearly all go without the collector's help.
+    gc.set_threshold(20_000)
     if (lease := join(executor, settings, settings.lease_seconds, stop)) is None:
         return 0
     try:

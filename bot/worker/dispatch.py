@@ -12,6 +12,7 @@ from bot.store.database import Database
 from bot.store.failed_jobs import keep_failed
 from bot.store.inbox import arrivals, mark_dispatched
 from bot.store.ledger import JOB, REFUSED_JOB, TURN_TO_WRITE, UNTIL_ACCESS, VERSION, Attempt, Ledger
+from bot.worker.joining import joined
 from bot.worker.kinds import ISSUES, KINDS
 
 # The queue in which jobs wait for room to write, one repository a partition.
@@ -32,15 +33,16 @@ class Dispatcher:
     def take_deliveries(self) -> set[str]:
         """Returns the queues that got a job. After a crash, a job's id stops a second copy."""
         queues, done, taken = set(), [], Counter[int]()
-        waiting = arrivals(self._database, JOBS_AT_ONCE)
-        self._handed = Counter({each.guid: self._handed[each.guid] for each in waiting})
-        for guid, received_at, jobs in waiting:
-            for index in range(self._handed[guid], len(jobs)):
-                job = replace(jobs[index], delivery=jobs[index].delivery or guid)
+        waiting = joined(arrivals(self._database, JOBS_AT_ONCE))
+        self._handed = Counter({each.name: self._handed[each.name] for each in waiting})
+        for each in waiting:
+            name, received_at = each.name, each.received_at
+            for index in range(self._handed[name], len(each.jobs)):
+                job = replace(each.jobs[index], delivery=each.jobs[index].delivery or each.guids[0])
                 if taken[job.installation_id] == JOBS_AT_ONCE:
                     break
                 # DBOS orders by id the jobs that it got at the same time.
-                job_id = f"{received_at:.6f}/{guid}/{index:05}"
+                job_id = f"{received_at:.6f}/{name}/{index:05}"
                 if kind := KINDS.get(job.handler):
                     attempt = Attempt(job_id, job, place=self._place(job, received_at))
                     self._enqueue(attempt, _options(attempt), once=kind.repeatable)
@@ -48,9 +50,9 @@ class Dispatcher:
                 else:
                     keep_failed(self._database, job_id, job, 0, "this version has no such job")
                 taken[job.installation_id] += 1
-                self._handed[guid] += 1
+                self._handed[name] += 1
             else:
-                done.append(guid)
+                done += each.guids
         if done:
             mark_dispatched(self._database, done)
         return queues

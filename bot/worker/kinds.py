@@ -53,6 +53,8 @@ class JobKind:
     queue: JobQueue
     # It acts on how things stand when it starts, so of several equal ones that wait only one runs.
     repeatable: bool = False
+    # Its arguments say what happened, so one job with those of two does the work of both.
+    joins: bool = False
     # It reads and stores at once. If it then finds no room to write, it gives up its slot until there is.
     answers: bool = False
     # It goes first, and needs nothing from GitHub, so none of GitHub's limits holds it up.
@@ -64,7 +66,7 @@ class JobKind:
 KINDS = {
     kind.handler.__name__: kind
     for kind in [
-        JobKind(answer.triage_issue, ISSUES, repeatable=True, answers=True),
+        JobKind(answer.triage_issue, ISSUES, repeatable=True, joins=True, answers=True),
         JobKind(answer.label_changed, ISSUES, repeatable=True, answers=True),
         JobKind(activity.assignees_changed, ISSUES, repeatable=True),
         JobKind(activity.account_renamed, ISSUES),

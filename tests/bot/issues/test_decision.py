@@ -2,6 +2,7 @@ import math
 
 from bot.core.marker import is_untouched, sign
 from bot.github.models import Comment, Issue
+from bot.issues.answer import Change
 from bot.issues.decision import Snapshot, decide
 from bot.settings.repository import LabelSettings, RepositorySettings
 from classifier.analysis import MAX_REPORT_BYTES
@@ -65,3 +66,9 @@ Program received signal SIGSEGV, Segmentation fault.
     assert answered.comment is None
     assert "in `read_cells (mesh.c:12)`, called from `load_mesh (mesh.c:40)`" in answered.replacement
     assert decide(Snapshot(issue("Never mind.")), RepositorySettings()).replacement is None
+
+
+def test_a_comment_brings_its_crash_though_the_body_was_edited_too(crashes):
+    snapshot = Snapshot(issue("How do I start it?"), [Comment(7, crashes.recursion)])
+    assert Change(new_body=True, new_comment=7).brings_crash(snapshot)
+    assert not Change(new_body=True).brings_crash(snapshot)

@@ -123,6 +123,35 @@ def test_equal_jobs_run_once_more_after_the_one_that_is_running(worker, ours):
     assert worker.finish() == [job, job, other]
 
 
+def test_deliveries_about_one_issue_that_wait_together_make_one_reading(worker, ours):
+    forget = Job("forget_issue", ours, 1, "issue 2", {"number": 2})
+    for job in (
+        triage(ours, 1, opened=True),
+        triage(ours, 2, opened=True),
+        triage(ours, 1, new_body=True, edited=True),
+        triage(ours, 1, new_body=False, new_comment=7),
+        triage(ours, 1, new_comment=8),
+        forget,
+        triage(ours, 2, new_comment=9),
+    ):
+        add_delivery(worker.database, uuid.uuid4().hex, "issues", [job])
+    started = worker.finish()
+    assert [job for job in started if job.subject == "issue 1"] == [
+        triage(ours, 1, opened=True, new_body=True, edited=True, new_comment=7),
+        triage(ours, 1, new_comment=8),
+    ]
+    assert len([job for job in started if job.subject == "issue 2"]) == 3
+
+
+def test_a_delivery_is_not_lost_by_joining_one_that_a_killed_worker_handed_over(worker, ours, monkeypatch):
+    add_delivery(worker.database, f"opened {ours}", "issues", [opened := triage(ours, 1, opened=True)])
+    with monkeypatch.context() as killed:
+        killed.setattr("bot.worker.dispatch.mark_dispatched", lambda *_: None)
+        Dispatcher(worker.database, worker.engine.ledger).take_deliveries()
+    worker.ask(triage(ours, 1, new_comment=7))
+    assert worker.finish() == [opened, triage(ours, 1, opened=True, new_comment=7)]
+
+
 def test_commands_all_run_in_order_after_what_erases(worker, ours):
     worker.start(command(ours))
     erase = Job("forget_comment", ours, 1, "commands 1", {"comment_id": 9})
