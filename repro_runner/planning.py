@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from pydantic import ValidationError
 
 from classifier import Crash, Diagnosis, Facts
+from classifier.parsing.cleanup.lines import MAX_LINE_LENGTH, has_clipped_line
 from classifier.project import Project
 from classifier.remedies import testable_remedies
 from repro_runner.assets import matches
@@ -128,6 +129,8 @@ def _plan(diagnosis: Diagnosis, options: Options, report: str) -> Plan:
     steps, draft = taken[0].steps, taken[0].draft
     if version and not stated and not options.revision:
         draft.rewrites.append(f"The report gives no version, so {quote(version)} is inferred from its trace.")
+    if any(map(has_clipped_line, [show_steps(steps), *draft.files.values()])):
+        draft.missing.append(f"A line has over {MAX_LINE_LENGTH:,} characters: its middle is left out.")
     if options.command:
         # The remedies must fit the command that will run.
         facts = replace(facts, commands=[options.command], stack=facts.stack | _programs(steps))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from bot.comments.markdown import code_span, fenced, folded
 from bot.comments.repro_releases import listed
 from bot.core.plan import Plan
+from bot.core.words import counted
 from bot.store.runs import Run
 from repro_runner import Job
 from repro_runner.job import Revision
@@ -50,7 +51,7 @@ def sentences(texts: Iterable[str], between: str = " ") -> str:
 
 
 def gpus_in_words(count: int) -> str:
-    return f"{count or 'no'} GPU{'s' * (count > 1)}"
+    return counted(count, "GPU") if count else "no GPU"
 
 
 def render_offer(plan: Plan, *, changed: bool) -> str:

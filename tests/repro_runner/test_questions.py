@@ -136,3 +136,10 @@ def test_steps_are_offered_only_when_something_ties_them_to_the_crash(steps, lea
     report = f"Version: 1.0.0\n\n{lead}\n\n```\n{steps}\n```\n\n{between}\n\n```\n{ERROR}\n```"
     made = make_plan(analyze(report), Options("acme/engine"), report)
     assert made.question == (None if offered else questions.CONFIRM)
+
+
+@pytest.mark.parametrize("block", ["$ ./solve --prompt '{}'", "import engine\nengine.solve('{}')"])
+@pytest.mark.parametrize(("words", "is_cut"), [(600, False), (1500, True)])
+def test_a_line_that_lost_its_middle_is_not_offered(block, words, is_cut):
+    made = plan([block.format("tile " * words)])
+    assert any("its middle is left out" in sentence for sentence in made.missing) == is_cut

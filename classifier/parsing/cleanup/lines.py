@@ -7,6 +7,7 @@ from classifier.parsing.cleanup.prefixes import split_prefix
 from classifier.patterns import Pattern
 
 MAX_LINE_LENGTH = 4000
+_CUT = " … "
 
 _ESCAPED_TRACE = Pattern(
     r'\\n\s*+(?:File \\{0,3}"|Traceback \(|frame #\d|#\d++ ++0x|\w{1,60}Error: |Exception raised'
@@ -51,7 +52,12 @@ def _clipped(line: str) -> str:
     """The end of an endless line is kept too: errors get glued to progress output."""
     if len(line) <= MAX_LINE_LENGTH:
         return line
-    return f"{line[: MAX_LINE_LENGTH - 1000]} … {line[-997:]}"
+    return f"{line[: MAX_LINE_LENGTH - 1000]}{_CUT}{line[-997:]}"
+
+
+def has_clipped_line(text: str) -> bool:
+    """Even once its prefix is gone or it is quoted anew."""
+    return any(_CUT in line and len(line) > MAX_LINE_LENGTH / 2 for line in text.split("\n"))
 
 
 def _unflatten(line: str) -> list[str]:
