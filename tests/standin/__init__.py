@@ -4,11 +4,12 @@ from bot.demo import standin
 from tests.standin import manifest
 from tests.standin.actions import Actions
 from tests.standin.faults import Faults
+from tests.standin.hub import Hub
 
 
 class StandIn(standin.StandIn):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(Hub)
         self.faults = Faults(self.app)
         self.actions = Actions(self.app, self.hub)
         self.app.register_blueprint(manifest.blueprint)

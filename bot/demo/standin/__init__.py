@@ -22,14 +22,14 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 class StandIn:
-    def __init__(self) -> None:
+    def __init__(self, hub: type[Hub] = Hub) -> None:
         key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
         self.private_key = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
         self.app = Flask(__name__)
         self._server = make_server("127.0.0.1", 0, self.app, threaded=True, request_handler=_QuietHandler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         self.api_url = self.url + API_PATH
-        self.hub = self.app.extensions["hub"] = Hub(self.url, key.public_key())
+        self.hub = self.app.extensions["hub"] = hub(self.url, key.public_key())
         self.app.register_blueprint(api.blueprint, url_prefix=API_PATH)
         for part in (deliveries, git, graphql, pages, sign_in):
             self.app.register_blueprint(part.blueprint)
