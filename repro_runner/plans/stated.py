@@ -28,6 +28,8 @@ _CARRIED_OVER = (
 _ACROSS = re.compile(rf"(?m)^(\|.+)\n\|[-:| ]++\n((?:\| *+v?{NUMBER} *+){{2,}}+)\|$")
 _BARS = re.compile(r"(?<! ) *+\| *+")
 _INSTALLS = re.compile(r"\W*(?:python3? -m |uv )?(?:pip3?|conda) install ")
+# As in `nvcc: ..., v12.4.131` and `pytorch version (e.g., 1.0): 1.5.0`.
+_LABEL = re.compile(r"\W*([a-z][\w-]*+)(?:/\w+)?(?: version)?(?: \([^()]*\))?:")
 _MAY_WORK = re.compile(r"\b(?:pass|work|fine|ok)")
 _CURES = re.compile(r"workaround|fix|solution|downgrad")
 _NO_PACKAGES = ("linux", "darwin", "os", "ventura", "sonoma", "sequoia", "runtime", "nvidia-smi", "platform")
@@ -98,6 +100,8 @@ def _mentions(report: str) -> Iterator[tuple[int, str, str, Stance]]:
             name = _canonical(found["after"] or found["name"] or NAMELESS)
             name = NAMELESS if name in words else name
             lead = line[: found.start()]
+            if not name and (label := _LABEL.match(lead + found[0])) and _is_known(label[1]):
+                name = _canonical(label[1])
             is_row = len(line) < _LONGEST_ROW and not re.search(r"[a-z]", lead.replace("name", ""))
             if installs and name:
                 yield 2, name, found["version"], Stance.CRASHES
@@ -108,6 +112,10 @@ def _mentions(report: str) -> Iterator[tuple[int, str, str, Stance]]:
                 if said is not Stance.NEITHER and not lead.endswith(("<", ">", "<=", ">=", "< ", ">= ")):
                     yield int(not is_row), name, found["version"], said
         before = line
+
+
+def _is_known(name: str) -> bool:
+    return bool(known_name(name)) or name in table("packages")["machine"]
 
 
 def _in_rows(across: re.Match[str]) -> str:

@@ -34,7 +34,13 @@ _SEARCHED = 200_000
 def reported_version(facts: Facts, report: str, stated: Stated, recipe: Recipe, project: str) -> str | None:
     """The parser can tell the version that crashed from one that works, but not whose a version is."""
     name = recipe.package or project
-    parsed = (each for each in (facts.bad, facts.version) if each and not stated.is_anothers(each, name))
+    own = stated.spellings(name)
+    others = {version for package, version in facts.packages.items() if package not in own}
+    parsed = (
+        each
+        for each in (None if facts.bad in others else facts.bad, facts.version)
+        if each and not stated.is_anothers(each, name)
+    )
     found = (
         next(parsed, None)
         or named_version(facts, stated, name)

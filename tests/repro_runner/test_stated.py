@@ -52,6 +52,10 @@ def test_a_dependencys_good_and_bad_versions_are_not_the_projects():
         ("ujson", "* UltraJSON: 9.0.0", "9.0.0"),
         ("qiskit-aer", "- **Qiskit Aer version**: qiskit==0.44.3, qiskit-aer==0.13.1", "0.13.1"),
         ("tiny", "I'm on v9.0.0.", "9.0.0"),
+        ("tiny", "- PyTorch Version (e.g., 1.0): 2.5.1", None),
+        ("tiny", "NVCC: Cuda compilation tools, release 12.6, V12.6.85", None),
+        ("tiny", "GCC version: (Debian 12.2.0-14) 12.2.0", None),
+        ("tiny", "CUDA/cuDNN version: 12.1.105/8.9.2", None),
         ("tiny", "It is passing for me on 9.0.0.", None),
     ],
 )
