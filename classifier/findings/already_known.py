@@ -15,6 +15,11 @@ _CAME_OR_WENT = Pattern(
     r"\b(?:removed|dropped|added|introduced|new) (?:in|since|from|with) \D{0,20}\d"
     r"|(?:n't|not) (?:exist|available|present|supported) (?:in|on|before|until) \D{0,12}\d"
     r"|python ?3\.\d++ (?:lacks|has no|does(?:n't| not))"
+    r"|python ?3\.\d++.{0,60}(?:n't|not) (?:exist|available)"
+)
+_ASKS_FOR_RELEASE = Pattern(
+    r"\b(?:please|(?:can|could) you)\b.{0,60}\b(?:publish|release|upload|push)\b"
+    r".{0,40}\b(?:to|on) (?:pypi|pip)\b"
 )
 _PRINTED = Pattern(r"error:|warning|deprecated")
 _TRIED = Pattern(r"\b(?:tried|work ?around)\b")
@@ -34,7 +39,9 @@ def knows_remedy(spec: RemedySpec, situation: Situation) -> bool:
 
 
 def knows_name_came_or_went(name: str, situation: Situation) -> bool:
-    """A line that is no error or warning says so."""
+    """A line that is no error or warning says so, or they ask for the release that would have it."""
+    if _ASKS_FOR_RELEASE.search(situation.lower_report):
+        return True
     lines = _lines_with(name.lower(), situation.lower_report)
     return any(_CAME_OR_WENT.search(line) and not _PRINTED.search(line) for line in lines)
 

@@ -9,6 +9,7 @@ from classifier.findings.known import known_problems
 from classifier.findings.missing import missing_evidence
 from classifier.findings.names.came_or_went import name_came_or_went
 from classifier.findings.names.modules import missing_module
+from classifier.findings.subject import failure_is_incidental
 from classifier.parsing.guard import guarded
 from classifier.remedies.choice import MAX_REMEDIES
 from classifier.remedies.situation import Situation
@@ -34,7 +35,7 @@ def find(situation: Situation, notes: list[str], from_source: Sequence[Finding] 
     for finder in FINDERS:
         with guarded(finder.__name__.replace("_", " "), notes):
             found += finder(situation)
-    if facts.cause_stated:
+    if facts.cause_stated or failure_is_incidental(situation):
         # Only the repository can know something that such a reporter does not.
         found = [finding for finding in found if finding.own]
     found = [*from_source, *found]

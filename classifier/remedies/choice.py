@@ -25,7 +25,17 @@ MAX_REMEDIES = 3
 # Below this confidence, a request for a backtrace is worth more than a third remedy.
 _SETTLED = 0.9
 _LOCATED = (
-    *("this line", "that line", "happens at", "crashes at line", "narrowed", "bisect", "flaky", "ci fail"),
+    *(
+        "this line",
+        "that line",
+        "these lines",
+        "happens at",
+        "crashes at line",
+        "narrowed",
+        "bisect",
+        "flaky",
+        "ci fail",
+    ),
     *("without*no problem", "without*works", "works*without", "此处", "这一行", "这行", "定位到"),
 )
 _FAULTS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP")

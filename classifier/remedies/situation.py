@@ -28,7 +28,9 @@ class Situation:
         self.project = project
         self.crash = crash
         self.facts = facts
-        self.system = facts.environment.get("os", "linux")
+        self.system = facts.environment.get("os") or (
+            "macos" if "-apple-darwin" in self.page.lower else "linux"
+        )
         files = [frame.file or "" for frame in crash.frames[:_FRAMES_AT_EACH_END] if not frame.native]
         if self.system == "windows" and files and all(file.startswith("/") for file in files):
             # Windows is only where they sit. Advice is for the machine that crashed.

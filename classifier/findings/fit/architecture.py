@@ -111,10 +111,11 @@ def _gpu_not_named(machine: Machine) -> list[Finding]:
         "`TORCH_CUDA_ARCH_LIST` set to it"
     )
     native = "use a build that lists it, or rebuild on this machine with `-DCMAKE_CUDA_ARCHITECTURES=native`"
+    built_with_cmake = {"not_stack": ["torch"], "not_type": ["RuntimeError"]}
     specs = [
         advice("fitting-torch", "fix", torch, BUILDS_PAGE, when={"stack": ["torch"]}),
         advice("rebuild-extension", "fix", extension, _EXTENSIONS, when={"stack": ["torch"]}),
-        advice("build-for-this-gpu", "fix", native, _CMAKE, when={"not_stack": ["torch"]}),
+        advice("build-for-this-gpu", "fix", native, _CMAKE, when=built_with_cmake),
     ]
     return with_advice(finding, specs, situation)
 

@@ -35,6 +35,7 @@ _QUANTIZED = (
     "w4a16",
     "w8a8",
 )
+_FOUR_BITS = ("int4", "4bit", "4-bit", "awq", "w4a16")
 _SPREAD = ("device_map", "offload", "deepspeed", "fsdp")
 
 
@@ -84,6 +85,8 @@ def _weights(situation: Situation) -> float | None:
 def _weights_should_fit(numbers: Numbers, situation: Situation) -> bool:
     """Then something else took the memory, and more GPUs would be the wrong advice."""
     weights = _weights(situation)
+    if weights and has_phrase((situation.facts.model or "").lower(), _FOUR_BITS):
+        weights /= 3
     return bool(weights and numbers.total and weights < numbers.total / 2)
 
 

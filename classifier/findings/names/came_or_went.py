@@ -11,12 +11,17 @@ from classifier.findings.names.lookup import Found, look_up
 from classifier.findings.names.mismatch import Mismatch
 from classifier.findings.names.missed import Missed, read_missed
 from classifier.findings.names.python import python_change
-from classifier.findings.names.timeline import Timeline, python_of, span_for
+from classifier.findings.names.tables import table
+from classifier.findings.names.timeline import Span, Timeline, python_of, span_for
 from classifier.findings.names.unindexed import other_release
+from classifier.patterns import Pattern
 from classifier.remedies.situation import Situation
 
 _SHIPPED = Index()
 _MODULES_CHECKED = 4
+_SHORT_LIFE = 2
+# Such a name is often defined only when that optional package is installed.
+_OF_AN_EXTRA = Pattern(r"_?(?:flash|xformers|deepspeed|apex|bnb|triton)_")
 
 
 def name_came_or_went(situation: Situation, index: Index = _SHIPPED) -> Iterator[Finding]:
@@ -71,9 +76,32 @@ def _from_index(missed: Missed, asker: Asker, situation: Situation, index: Index
     if stated and timeline.position(stated) < 0 and span.side != "older":
         return None
     certainty: Certainty = "certain" if stated and not found.derived else "likely"
-    if expects and not asks_itself:
+    if not stated and _listed_releases_have(entry.has, timeline, situation) and not expects:
+        return None
+    unproved = not stated and span.side == "newer" and _may_not_have_left(found, asker, span)
+    if unproved or (expects and not asks_itself):
         certainty = "possible"
     return Mismatch(missed, found, asker, timeline, span, expects, situation, index).finding(certainty)
+
+
+def _listed_releases_have(has: int, timeline: Timeline, situation: Situation) -> bool:
+    """The report gives several releases, so none counts as stated, but each of them has the name."""
+    positions = [timeline.position(version) for version in timeline.listed(situation)]
+    return bool(positions) and all(position >= 0 and has >> position & 1 for position in positions)
+
+
+def _may_not_have_left(found: Found, asker: Asker, span: Span) -> bool:
+    """With no release stated, something else explains its absence as well as its removal does."""
+    entry = found.entry
+    if f"{entry.owner}.{entry.member}" in table("replacements").get(found.package.name, {}):
+        return False
+    if entry.kind == "attribute" and asker.kind == "unknown":
+        # The package itself may have read it before setting it.
+        return True
+    if entry.kind == "name" and _OF_AN_EXTRA.match(entry.member):
+        return True
+    # Of a name that few releases had, the reporter's may as well be an earlier one.
+    return span.first > 0 and span.last - span.first < _SHORT_LIFE
 
 
 def _is_own_copy(path: str) -> bool:

@@ -60,6 +60,13 @@ class Timeline:
             return None
         return version
 
+    def listed(self, situation: Situation) -> list[Version]:
+        """Every release given in the form `NAME version: 1.2`."""
+        line = Pattern(
+            rf"(?<![\w-]){self.package.name.lower()}`? version: ?(\d{{1,4}}(?:\.\d{{1,4}}){{1,2}})"
+        )
+        return [Version(match[1]) for match in line.finditer(situation.lower_output)]
+
     def position(self, version: Version) -> int:
         """Of the last release that is no newer, or -1. A withdrawn `.0` stands with its series."""
         labels = (Version(self.label(position)) for position in range(self.newest + 1))
