@@ -8,6 +8,7 @@ _FAILURE = Pattern(
     r"error|fail|cr[au]sh|fault|seg[vf]|\bsig[a-z]{3,4}\b|signal|abort|assert|exception|\bcore\b|dump|kill"
     r"|illegal|violation|0xc0|\bdie[sd]?\b|dead|exit|quit|clos|stop|terminat|\boom\b|of memory"
     r"|\bdown\b|unable|can(?:no|['’])?t\b|(?:n['’]?t|not|longer) (?:work|run|start|load|launch|open)"
+    r"|\bhang|freez|stuck|broke|problem|trouble|issue (?:with|when|while)"
     r"|[^\x00-\u024f\u2000-\u206f]"
 )
 _CHORE = Pattern(r"\W*+(?:docs?|documentation|refactor)[\]:)]")

@@ -146,3 +146,10 @@ def test_one_more_fact_ends_the_comment(body, addition):
 def test_a_near_miss_gets_no_comment(speaks, silent):
     assert comment(speaks)
     assert not comment(silent)
+
+
+@pytest.mark.parametrize(
+    "title", ["A problem when rendering two scenes", "Rendering is broken for large scenes"]
+)
+def test_a_vague_title_still_gets_the_request(title):
+    assert "gdb" in render_diagnosis(analyze(SEGFAULT, title))
