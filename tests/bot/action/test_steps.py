@@ -5,10 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from bot.settings import SETTINGS_PATH
 from tests.support import require_programs
@@ -57,6 +60,29 @@ def test_the_steps_comment_and_obey_no_text(runs, hub, repo, crashes):
     assert re.fullmatch(
         r"::stop-commands::(\w{32})\n.*##\[error\]quoted.*\n::\1::\n", result.stdout, re.DOTALL
     )
+
+
+def needed_by(requirements):
+    names, waiting = set(), list(map(Requirement, requirements))
+    while waiting:
+        names.add(canonicalize_name((one := waiting.pop()).name))
+        for other in map(Requirement, requires(one.name) or ()):
+            if not other.marker or any(other.marker.evaluate({"extra": each}) for each in ("", *one.extras)):
+                waiting.append(other)
+    return names
+
+
+def test_its_requirements_are_all_that_it_imports():
+    listed = (ROOT / "bot/action/requirements.txt").read_text().splitlines()
+    installed = needed_by(line for line in listed if not line.startswith("#")) | {"crashbot"}
+    absent = [
+        module
+        for module, owners in packages_distributions().items()
+        if module not in sys.stdlib_module_names and installed.isdisjoint(map(canonicalize_name, owners))
+    ]
+    assert "flask" in absent
+    program = "import sys; sys.modules.update(dict.fromkeys(sys.argv[1:])); import bot.cli.action"
+    subprocess.run([sys.executable, "-c", program, *absent], cwd=ROOT, check=True)
 
 
 def test_expressions_hold_no_text_and_the_install_no_token():

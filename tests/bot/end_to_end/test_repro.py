@@ -51,6 +51,12 @@ def say(bot, issue, text):
     bot.github.hub.comment(issue, text, MAINTAINER)
 
 
+def approve(bot, issue):
+    bot.settle()
+    say(bot, issue, re.search(r"`(/repro approve \w+)`", issue.bot_comments[-1].body)[1])
+    eventually(lambda: "Waiting for approval" not in issue.bot_comments[-1].body)
+
+
 def finding(bot, issue):
     def ended():
         return any(
@@ -75,13 +81,13 @@ def test_buffers_across_a_killed_worker(bot, tmp_path):
     jobs = Path(bot.server.environment["CRASHBOT_DATA_DIR"]) / "repro/jobs"
     eventually(lambda: list(jobs.glob("*/result.json")))
     [pid_file] = jobs.glob("*/pid")
-    pid = pid_file.read_text()
+    pid, fetches = pid_file.read_text(), bot.github.faults.matching("^GET /projects/buffers.git")
     bot.process("bot.worker").kill()
     eventually(lambda: CONFIRMED in issue.labels)
     assert pid_file.read_text() == pid
 
     comment = finding(bot, issue)
-    assert len(bot.github.faults.matching("^GET /projects/buffers.git")) == 1
+    assert fetches and bot.github.faults.matching("^GET /projects/buffers.git") == fetches
     assert f"in 6 of 6 runs at {truth['head']}" in comment
     assert f"`{truth['victim']}` passes alone and crashes after `{truth['polluters'][0]}`." in comment
     assert outcomes(comment) == dict.fromkeys(truth["remedies_that_work"], "cured")
@@ -100,15 +106,13 @@ def test_atfork(bot, tmp_path):
     ]
     assert outcomes(comment)["OPENBLAS_NUM_THREADS=1"] == "no effect"
     assert "crash: fork-unsafe-threads" in issue.labels
-    assert "Family `fork-unsafe-threads`" in issue.bot_comments[0].body
+    assert "family `fork-unsafe-threads`" in issue.bot_comments[0].body
 
 
 def test_regression_once_approved(bot, tmp_path):
     issue, truth = report(bot, "regression", tmp_path)
     bot.github.hub.comment(issue, "/repro bisect")
-    bot.settle()
-    say(bot, issue, re.search(r"`(/repro approve \w+)`", issue.bot_comments[-1].body)[1])
-    eventually(lambda: "Waiting for approval" not in issue.bot_comments[-1].body)
+    approve(bot, issue)
     assert f"first bad commit is {truth['culprit_commit']}" in finding(bot, issue)
 
 
@@ -118,6 +122,8 @@ def test_gtests(bot, tmp_path):
         lacking("needs libgtest-dev")
     issue, truth = report(bot, "gtests", tmp_path)
     say(bot, issue, "/repro --runs 3")
+    # The bot had nothing to say of this report, so nobody has seen the plan yet.
+    approve(bot, issue)
     comment = finding(bot, issue)
     for group in truth["groups"]:
         assert f"| {', '.join(f'`{test}`' for test in group['tests'])} | 3 of 3 | reproduced |" in comment
