@@ -25,7 +25,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.faults import checks
+from benchmarks.faults import checks, issue_checks
 from benchmarks.faults.backlog import drain
 from benchmarks.faults.fleet import PATIENCE, WEB, WORKER
 from benchmarks.faults.people import CHATTER, REPOSITORY_SHARES, People
@@ -84,7 +84,7 @@ def send_load(port: int, requests: list[bytes], rate: float) -> list[float]:
 
 class Load:
     def __init__(self, github: StandIn, server: BotServer, database: Database) -> None:
-        self._hub, self._server, self._database = github.hub, server, database
+        self._hub, self._server, self.database = github.hub, server, database
         shares = {github.hub.create_repository(name): share for name, share in REPOSITORY_SHARES.items()}
         self.people = people = People(github.hub, shares, seed=1)
         pulls = [github.hub.open_pull_request(repository, "A change", "") for repository in shares]
@@ -121,13 +121,13 @@ class Load:
             return pool.submit(send_load, self._server.port, requests, rate).result()
 
     def outstanding(self) -> int:
-        jobs = count_jobs(self._database)
+        jobs = count_jobs(self.database)
         return jobs.waiting + jobs.running + (not self._hub.webhooks.idle)
 
     def drain(self) -> float:
         start = time.monotonic()
         if not drain(self.outstanding, PATIENCE):
-            sys.exit(f"The backlog does not drain: {count_jobs(self._database)}\n{self._server.log[-3000:]}")
+            sys.exit(f"The backlog does not drain: {count_jobs(self.database)}\n{self._server.log[-3000:]}")
         return time.monotonic() - start
 
     def megabytes(self) -> dict[str, float]:
@@ -155,7 +155,8 @@ def measure(load: Load, github: StandIn, rate: float, burst: int, total: int) ->
     for name in first:
         print(f"{name:20}", *(f"{sizes.get(name, math.nan):8.1f}" for sizes in memory.values()))
     growth = max(100 * (last.get(name, math.inf) / size - 1) for name, size in first.items())
-    wrong = checks.missed_issues(load.people.issues) + checks.doubled_comments(github.hub.webhooks.log)
+    wrong = issue_checks.missed_issues(load.people.issues, load.database)
+    wrong += checks.doubled_comments(github.hub.webhooks.log)
     rows = [
         (
             f"acknowledgement p50 of {burst} at {rate:g}/s",
