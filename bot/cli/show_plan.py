@@ -5,7 +5,7 @@ import json
 from rich.console import Console
 
 from bot.cli.show_repro import block
-from bot.core.words import counted
+from bot.core.words import gpus_in_words
 from repro_runner import Job, Plan
 from repro_runner.steps import show_steps
 
@@ -55,7 +55,7 @@ def _where(job: Job, runner: str | None) -> list[str]:
     later = ["other releases"] if job.release or not job.repo else []
     later += ["the default branch"] if job.repo and job.revision.or_default else []
     then = f", then {' and '.join(later)}" if later and job.kind == "investigate" else ""
-    gpus = counted(job.gpus, "GPU") if job.gpus else "no GPU"
+    gpus = gpus_in_words(job.gpus)
     if job.gpus_guessed:
         gpus += " if there are any"
     return [f"at {released or source}{then}", f"on {runner or 'this machine'}, with {gpus}"]

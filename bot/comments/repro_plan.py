@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from bot.comments.markdown import code_span, fenced, folded
 from bot.comments.repro_releases import listed
 from bot.core.plan import Plan
-from bot.core.words import counted
+from bot.core.words import gpus_in_words
 from bot.store.runs import Run
 from repro_runner import Job
 from repro_runner.job import Revision
@@ -48,10 +48,6 @@ def sentences(texts: Iterable[str], between: str = " ") -> str:
         else:
             shown.append(code_span(text, 400))
     return between.join(shown)
-
-
-def gpus_in_words(count: int) -> str:
-    return counted(count, "GPU") if count else "no GPU"
 
 
 def render_offer(plan: Plan, *, changed: bool) -> str:

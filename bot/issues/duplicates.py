@@ -6,7 +6,7 @@ from typing import Any
 from bot.jobs.context import Context
 from bot.memory.fixes import Releases
 from bot.store.database import Row
-from bot.store.issues import IssueRecord, commented_matches
+from bot.store.issues import commented_matches
 
 
 def tell_duplicates(context: Context, number: int, *, replies_changed: bool = False) -> None:
@@ -31,7 +31,7 @@ def find_released_fixes(context: Context) -> None:
     database, repository = context.database, context.repository
     releases = Releases(database, repository.id, context.history, repository.full_name.partition("/")[2])
     for number in waiting:
-        original = IssueRecord(database, repository.id, number).load()
+        original = context.issue_record(number).load()
         if original and original.fix_commit and releases.first_with_fix(original):
             tell_duplicates(context, number)
 

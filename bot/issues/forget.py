@@ -16,7 +16,6 @@ from bot.store.commands import CommandRecord
 from bot.store.corrections import Corrections
 from bot.store.database import Row
 from bot.store.groups import Groups
-from bot.store.issues import IssueRecord
 from bot.store.memory import StoredMemory
 from bot.store.refusals import retry_refused
 from bot.store.repositories import (
@@ -48,7 +47,7 @@ def read_or_forget(context: Context, number: int, *, unlisted: bool = False) -> 
 
 def forget_issue(context: Context, number: int) -> None:
     database, repository_id = context.database, context.job.repository_id
-    record = IssueRecord(database, repository_id, number)
+    record = context.issue_record(number)
     with database.transaction(flush=True):
         Corrections(database, repository_id).forget_mentions(number)
         Groups(database, repository_id).leave(number)

@@ -9,9 +9,10 @@ from pydantic import ValidationError
 
 from bot.backends import NamedRunner
 from bot.comments.markdown import code_span
-from bot.comments.repro_plan import asking, commands_of, gpus_in_words, sentences
+from bot.comments.repro_plan import asking, commands_of, sentences
 from bot.core.errors import Declined
 from bot.core.plan import UNNAMED_HEAD, Plan, RunOptions
+from bot.core.words import gpus_in_words
 from bot.repro.allowed import check_allowed
 from bot.repro.commits import Commits
 from bot.settings import SETTINGS_PATH

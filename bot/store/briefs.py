@@ -35,8 +35,11 @@ class Briefs:
         self._repository_id = repository_id
         self._ours = briefs.c.repository_id == repository_id
 
+    def _key(self, number: int) -> dict[str, Any]:
+        return {"repository_id": self._repository_id, "number": number}
+
     def load(self, number: int) -> Row | None:
-        return self._database.row(briefs, repository_id=self._repository_id, number=number)
+        return self._database.row(briefs, **self._key(number))
 
     def save_clues(
         self, number: int, clues: dict[str, Any], seen_at: float | None = None, *, new_crash: bool
@@ -46,22 +49,20 @@ class Briefs:
         if new_crash:
             afresh = {"seen_at": seen_at or now, "brief": None, "inferred": None}
             with self._ranking_again(number):
-                self._database.upsert(
-                    briefs, repository_id=self._repository_id, number=number, **columns, **afresh
-                )
+                self._database.upsert(briefs, **self._key(number), **columns, **afresh)
         else:
-            self._database.run(briefs.update().where(self._ours, briefs.c.number == number).values(columns))
+            self._database.update(briefs, self._key(number), **columns)
 
     def update(self, row: Row, **columns: Any) -> bool:
         """False if its clues have changed since it was loaded."""
-        same = briefs.c.number == row.number, briefs.c.changed_at == row.changed_at
+        same = self._key(row.number) | {"changed_at": row.changed_at}
         differs = columns.get("brief", row.brief) != row.brief
         with self._ranking_again(row.number) if differs else nullcontext():
-            return bool(self._database.change(briefs.update().where(self._ours, *same).values(columns)))
+            return self._database.update(briefs, same, **columns)
 
     def delete(self, number: int) -> None:
         with self._ranking_again(number):
-            self._database.run(briefs.delete().where(self._ours, briefs.c.number == number))
+            self._database.delete(briefs, **self._key(number))
 
     @contextmanager
     def _ranking_again(self, number: int) -> Iterator[None]:
